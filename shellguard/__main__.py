@@ -1,0 +1,3 @@
+from shellguard.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Facts about files: whose project they are in, and whether they could be had again."""
