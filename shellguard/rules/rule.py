@@ -1,9 +1,7 @@
 """A rule: why a command is stopped, and what to do instead."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 
 class Level(Enum):
@@ -25,7 +23,7 @@ class Rule:
     matches: tuple[str, ...] = ()  # lines for which the tests expect this rule
     passes: tuple[str, ...] = ()  # and lines for which they expect it not to appear
     undoable: bool = False  # whether a checkpoint reverts what it is about
-    when: tuple[Mapping[str, Any], ...] = field(default=(), compare=False)  # patterns; none if code decides
+    when: tuple[str, ...] = ()  # as pattern.py reads them; none if code decides
 
     @property
     def family(self) -> str:

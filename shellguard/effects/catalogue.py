@@ -1,0 +1,54 @@
+"""Matching a command against the rules that are patterns."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from shellguard import rules
+from shellguard.effects.model import Command, Risk, Walk
+from shellguard.rules.pattern import Arguments, Pattern
+from shellguard.rules.tools import FAMILY_OF, SAME_AS, name_of
+
+_INTERPRETERS = ("python", "php", "ruby", "node")
+_NO_ACTION = "--help|-help|--dry-run|--dryrun|-dry-run|--what-if|--pretend|--preview-only|--generate-cli-skeleton"
+# Options whose value is free text, and so never a subcommand, in whichever program has them.
+_VALUED = (
+    "--namespace", "--context", "--profile", "--project", "--name", "--filter", "--query", "--message", "--title",
+    "--body", "--description", "--search", "--label", "--selector", "--resource-group", "--app",
+)  # fmt: skip
+
+
+def match(command: Command, walk: Walk) -> None:
+    program, words = tool(command)
+    family = FAMILY_OF.get(program)
+    if family is None:
+        return
+    program, *implied = SAME_AS.get(program, (program,))
+    patterns = _patterns(family).get(program)
+    if not patterns:
+        return
+    arguments = Arguments([*implied, *words], _VALUED)
+    found = dict.fromkeys(rule for rule, pattern in patterns if pattern.matches(arguments))
+    # To `shutdown`, -h is "halt"; to the rest, with no value after it, it is "help".
+    if found and not arguments.has(_NO_ACTION) and (family == "system" or list(words[-1:]) != ["-h"]):
+        for rule in found:
+            walk.emit(Risk(command, rule))
+
+
+def tool(command: Command) -> tuple[str, Sequence[str]]:
+    """The program that does the work, and its arguments: for `php artisan migrate` that is artisan."""
+    program, words = command.program, command.argv[1:]
+    if program.startswith(_INTERPRETERS) and program.rstrip("0123456789.") in _INTERPRETERS:
+        for at, word in enumerate(words):
+            if not word.startswith("-") and (at == 0 or words[at - 1] not in ("-W", "-X", "-d", "-r")):
+                return word.rpartition("/")[2], words[at + 1 :]
+    return name_of(program), words
+
+
+@cache
+def _patterns(family: str) -> dict[str, list[tuple[str, Pattern]]]:
+    by_program: dict[str, list[tuple[str, Pattern]]] = {}
+    for rule in rules.family(family).values():
+        for pattern in map(Pattern, rule.when):
+            for program in pattern.programs:
+                by_program.setdefault(program, []).append((rule.id, pattern))
+    return by_program
