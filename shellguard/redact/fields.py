@@ -1,0 +1,113 @@
+"""Secrets that a name gives away: variables, options, and fields of queries, forms, JSON and YAML.
+
+The same `name = value` may be source code, where the value is an expression. So the less a field looks like
+data, the more its value must look like a secret.
+"""
+
+import re
+from collections.abc import Iterator
+
+from shellguard.redact.names import Kind, is_placeholder, kind_of, looks_random
+from shellguard.redact.span import Span
+
+_HINTS = ("pass", "token", "key", "secret", "auth", "pw", "cred", "jwt", "cookie", "sig", "_pat=", "_dsn", "webhook")
+_FIELD = (
+    r"""(?<![\w.-])(?:(?P<option>--[\w-]{3,60}+)[ \t]++(?![-=])"""
+    r"""|(?P<name>[\w.-]{2,100}+)(?P<close>\\?["']\]?)?(?P<sign>[ \t]*+(?::=|=>|=(?![=~])|:(?![:/]))[ \t]*+))"""
+)
+_QUOTED = r"""\$?(?:"((?:[^"\\\n]|\\.){0,4096}+)"|'([^'\n]{0,4096}+)'|\\"([^"\\\n]{0,4096}+)\\")"""
+_BARE = r"""(?:[^\s"'`;&|<>()\\\x00-\x1f]|\\[^\s"'nrt])++"""
+_EXPRESSION = r"[-*&!]?[A-Za-z_][\w.]*+(?:[,\]}:]*$|[\[{])|[\[{]"
+_PROSE = ("to", "is", "and", "or", "for", "in", "if", "the", "was", "option", "flag", "argument")
+_SIGNED = ("key", "sig", "signature", "x-amz-signature", "x-goog-signature")
+
+
+def find(text: str, lower: str) -> Iterator[Span]:
+    if not any(hint in lower for hint in _HINTS):
+        return
+    done = 0
+    for field in re.finditer(_FIELD, text):
+        name = field["option"] or field["name"]
+        kind = kind_of(name) or (Kind.MAYBE if name.lower() in _SIGNED and _in_query(field) else Kind.NONE)
+        if not kind or field.start() < done:
+            continue
+        if quoted := re.compile(_QUOTED).match(text, field.end()):
+            start, end = quoted.span(quoted.lastindex or 0)
+            secret = _is_secret_string(field, name, kind, text[start:end])
+        elif bare := re.compile(_BARE).match(text, field.end(), field.end() + 4096):
+            start, end = bare.span()
+            secret = _is_secret_word(field, name, kind, bare[0], text[end : end + 40])
+            if secret and end - start == 4096 and (rest := re.compile(_BARE).match(text, end)):
+                end = rest.end()
+            done = end if end - start > 200 else done
+        else:
+            continue
+        value = text[start:end]
+        is_path = kind < Kind.PASSWORD and re.match(r"~?\.{0,2}/", value) and not looks_random(value, 30)
+        if secret and not is_path and not is_placeholder(value):
+            done = end
+            yield Span(start, end, kind is Kind.PASSWORD)
+
+
+def _before(field: re.Match[str]) -> str:
+    return field.string[max(0, field.start() - 40) : field.start()]
+
+
+def _in_query(field: re.Match[str]) -> bool:
+    return field["sign"] == "=" and _before(field).endswith(("?", "&"))
+
+
+def _is_shell(field: re.Match[str], name: str) -> bool:
+    """Whether this is written as only a variable, an option or a query is."""
+    return bool(field["option"]) or field["sign"] == "=" and (name.isupper() or name[0] == "-" or _in_query(field))
+
+
+def _echoes(name: str, value: str) -> bool:
+    """A label or a constant that repeats its own name: `"password": "Password"`."""
+    bare_name, bare_value = (re.sub(r"[\W_]", "", text).lower() for text in (name, value))
+    return bare_name == bare_value or len(bare_value) > 8 and bare_name.endswith(bare_value)
+
+
+def _is_secret_string(field: re.Match[str], name: str, kind: Kind, value: str) -> bool:
+    if kind is Kind.MAYBE:
+        return looks_random(value, 16)
+    # The quote after `input("Password: ` closes a string. It does not open one.
+    if not field["close"] and _before(field).endswith(tuple("\"'")) and re.match(r"\s*[,)+%;]|\s", value):
+        return False
+    if _is_shell(field, name):
+        return True
+    if _echoes(name, value) or re.match(r"[\s,)]", value) or value.endswith((" ", ":")):
+        return False
+    if kind is Kind.TOKEN:
+        is_json = (field["close"] or "").endswith('"') and ":" in field["sign"]
+        return looks_random(value, 6) or is_json and len(value) > 2 and " " not in value
+    # Words with spaces are a message, or a header whose scheme should stay readable.
+    return " " not in value or kind is Kind.PASSWORD and bool(field["close"]) and not value[0].isupper()
+
+
+def _is_secret_word(field: re.Match[str], name: str, kind: Kind, value: str, after: str) -> bool:
+    if after.startswith("(") or len(value) < 3 and value.isalpha() and after.startswith(("'", '"')):
+        return False  # a call, or the prefix of a string
+    if kind is Kind.MAYBE:
+        return looks_random(value, 16 if not name.isupper() else 10) and not re.search(r"\.[A-Za-z_]+$", value)
+    if field["option"]:
+        return value not in _PROSE and not (value.isupper() and kind_of(value))
+    expression = re.match(_EXPRESSION, value)
+    before = _before(field)
+    if _is_shell(field, name):
+        return not (expression and (value.endswith(",") or before.endswith(("(", ", "))))
+    if field["sign"] == "=":
+        argument = value.endswith(",") or after.startswith(")") or before.endswith(("(", ", ", ",", "  ", "\t"))
+        if expression and (argument or kind_of(value) and value.replace("_", "").replace(".", "").isalpha()):
+            return looks_random(value.rstrip(","), 20)
+        return not argument or looks_random(value, 6)
+    ends = re.match(r"""[ \t]*(?:$|[\r\n#]|\\[nr])|\\?["']""", after)
+    if not ends or value.endswith((",", ":")) or "." in value and expression or _echoes(name, value):
+        return looks_random(value, 20) and "." not in value
+    if ":" in field["sign"] and "=" not in field["sign"]:
+        if "-" in name and before.endswith(tuple("\"'")):
+            return True  # a header
+        is_type_or_name = re.fullmatch(r"(?:[A-Z][a-z]+)+|[a-z]+(?:[A-Z_][a-z]+)+|[\w.]*\[.*|[\[{].*", value)
+        if kind >= Kind.KEY and field["sign"] != ":" and re.search(r"(?:^|\n)[ \t+-]*$", before):
+            return not is_type_or_name
+    return looks_random(value, 7) and not (kind_of(value) and len(value) < 12)
