@@ -26,6 +26,7 @@ class Session:
     gated: bool = False  # the kernel gate reports every file call, so nothing is opaque
     watch_project: bool = False  # no gate under an agent: save the project before opaque programs
     agent: str = ""  # the wrapped or connected program
+    project: str = ""  # where its first command ran
     own_pids: set[int] = field(default_factory=set)  # shellguard's processes and the agent's
     made: Made = field(default_factory=Made)
     grants: set[tuple[str, str]] = field(default_factory=set)  # (rule, project) answered with `session`

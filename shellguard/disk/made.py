@@ -3,7 +3,6 @@
 import os
 import time
 from bisect import bisect_right
-from collections.abc import Iterable
 
 from shellguard.disk.paths import lineage
 
@@ -21,15 +20,27 @@ class Made:
         self._ends: list[float] = []
         self._running = 0
 
-    def add(self, paths: Iterable[str], own: bool = True) -> None:
-        for path in paths:
-            self._own[path] = own
-        if len(self._own) > _MOST_PATHS:
-            # A foreign mark must outlive the folder's own, so both go together.
-            self._own.clear()
+    def add(self, path: str) -> None:
+        """Note a new file or folder. One that takes the place of someone else's stays theirs."""
+        if self._mark(path) is None:
+            self._set(path, True)
 
-    def forget(self, path: str) -> None:
-        self._own.pop(path, None)
+    def disown(self, path: str) -> None:
+        """Note that what is at this path, or comes back to it, is someone else's work."""
+        self._set(path, False)
+
+    def _set(self, path: str, own: bool) -> None:
+        if len(self._own) >= _MOST_PATHS:
+            # A foreign mark must last as long as that of the folder around it, so all go together.
+            self._own = {}
+        self._own[path] = own
+
+    def _mark(self, path: str) -> bool | None:
+        marks = self._own
+        if path in marks:
+            return marks[path]
+        # A new file in someone else's folder can still be the session's own.
+        return next((marks[place] for place in lineage(path) if place in marks), None) or None
 
     def work_starts(self) -> None:
         self._running += 1
@@ -46,7 +57,7 @@ class Made:
 
     def covers(self, path: str, info: os.stat_result) -> bool:
         """Whether the session made this path or a folder above it, and nobody changed it while the session was idle."""
-        if not self._own or not next((self._own[place] for place in lineage(path) if place in self._own), False):
+        if not self._own or not self._mark(path):
             return False
         span = bisect_right(self._starts, info.st_ctime) - 1
         return span >= 0 and info.st_ctime <= self._ends[span]

@@ -24,6 +24,11 @@ _ENDINGS = tuple(
 )
 
 
+def is_tool_output(name: str) -> bool:
+    """Whether the name alone says so."""
+    return name in _TOOL_FOLDERS or name.endswith(_TOOL_ENDINGS)
+
+
 def is_output(path: str, is_dir: bool) -> bool:
     """Whether this very entry is build output, and with it everything below. Its parents are not looked at."""
     name = path.rpartition("/")[2]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from shellguard.effects.model import Command, Reading
+from shellguard.effects.model import Command, FileChange, Reading
 from shellguard.rules.rule import Level, Rule
 
 Decision = Literal["allow", "ask", "block"]
@@ -57,7 +57,9 @@ class Verdict:
     project: str
     findings: list[Finding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # for the user, whatever the decision
-    unique: list[str] = field(default_factory=list)  # files that it deletes and that exist nowhere else
+    changes: list[FileChange] = field(default_factory=list)  # with partly known paths narrowed
+    unique: list[str] = field(default_factory=list)  # files that it destroys and that exist nowhere else
+    records: list[str] = field(default_factory=list)  # and such commits and stashes, in words
 
     @property
     def parsed(self) -> bool:
