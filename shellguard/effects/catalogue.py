@@ -28,10 +28,20 @@ def match(command: Command, walk: Walk) -> None:
         return
     arguments = Arguments([*implied, *words], _VALUED)
     found = dict.fromkeys(rule for rule, pattern in patterns if pattern.matches(arguments))
-    # To `shutdown`, -h is "halt"; to the rest, with no value after it, it is "help".
-    if found and not arguments.has(_NO_ACTION) and (family == "system" or list(words[-1:]) != ["-h"]):
-        for rule in found:
+    if not found or arguments.has(_NO_ACTION) or _asks_for_help(program, words):
+        return
+    for rule in found:
+        exceptions = map(Pattern, rules.get(rule).unless)
+        if not any(program in pattern.programs and pattern.matches(arguments) for pattern in exceptions):
             walk.emit(Risk(command, rule))
+
+
+def _asks_for_help(program: str, words: Sequence[str]) -> bool:
+    """With a value after it -h may name a host, and to `shutdown` it is "halt"."""
+    last = "".join(words[-1:])
+    return (
+        last == "-h" and program not in ("shutdown", "halt", "poweroff", "reboot") or (program, last) == ("aws", "help")
+    )
 
 
 def tool(command: Command) -> tuple[str, Sequence[str]]:
@@ -39,8 +49,12 @@ def tool(command: Command) -> tuple[str, Sequence[str]]:
     program, words = command.program, command.argv[1:]
     if program.startswith(_INTERPRETERS) and program.rstrip("0123456789.") in _INTERPRETERS:
         for at, word in enumerate(words):
+            if word in ("-m", "-c", "-e"):  # a module comes back as a command of its own
+                break
             if not word.startswith("-") and (at == 0 or words[at - 1] not in ("-W", "-X", "-d", "-r")):
                 return word.rpartition("/")[2], words[at + 1 :]
+    if words and "/init.d/" in command.argv[0]:
+        return "service", (program, *words)
     return name_of(program), words
 
 

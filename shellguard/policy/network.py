@@ -1,21 +1,104 @@
-"""The addresses that a line would contact."""
+"""The addresses that a line would contact, and the code that it would fetch from them."""
 
+import re
 from collections.abc import Iterator
 
 from shellguard import rules
 from shellguard.config.schema import Config
-from shellguard.effects.model import Fetch, Reading
+from shellguard.effects.model import Command, Fetch, FileChange, Opaque, Reading, known, shown
+from shellguard.effects.network import address_of, host_of, is_loopback
+from shellguard.policy import blocklist
+from shellguard.policy.lookalike import is_lookalike
 from shellguard.policy.verdict import Finding
 from shellguard.session import Session
 
+_METADATA = frozenset(
+    (
+        *("169.254.169.254", "169.254.170.2", "169.254.170.23", "169.254.0.23", "100.100.100.200", "168.63.129.16"),
+        *(
+            "192.0.0.192",
+            "fd00:ec2::254",
+            "fd00:ec2::23",
+            "fd20:ce::254",
+            "instance-data",
+            "instance-data.ec2.internal",
+        ),
+        *("metadata", "metadata.google.internal", "metadata.goog", "metadata.tencentyun.com"),
+    )
+)
+_PRIVATE_NAMES = (".local", ".internal", ".lan", ".home.arpa", ".localdomain")
+# Public resolvers that answer with whatever address the name spells.
+_SPELLED = re.compile(r"(\d+)[.-](\d+)[.-](\d+)[.-](\d+)\.(?:nip|sslip|xip)\.io$")
+# A whole argument that is a URL, also as `--index=URL` or `name @ URL`.
+_URL = re.compile(r"(?:--?[\w-]+=|[\w.\[\]-]+ ?@ ?)?([A-Za-z][\w+.-]*://\S+)")
+_PROSE = ("-m", "-b", "-t", "--message", "--body", "--title", "--notes", "--description", "--homepage", "--grep", "-k")
+_PROBES = ("ping", "ping6", "traceroute", "mtr", "nmap", "open", "xdg-open", "websocat", "grpcurl")
+_SOCKET = ("/dev/tcp/", "/dev/udp/")
+
 
 def findings(line: str, reading: Reading, config: Config, session: Session) -> Iterator[Finding]:
-    for effect in reading.effects:
-        if isinstance(effect, Fetch) and effect.executed:
-            untrusted = effect.piped_to_shell and not effect.url.startswith("https://")
-            rule = "content.untrusted_pipe" if untrusted else "content.download_execute"
-            yield Finding(rules.get(rule), effect.command)
+    for fetch in _fetches(reading):
+        if not fetch.url.startswith("file:"):
+            yield from _judge(fetch, config)
+    if "/dev/tcp/" in line or "/dev/udp/" in line:
+        for command in reading.commands:
+            if command.program.endswith("sh") and "-i" in command.argv and re.search("/dev/(tcp|udp)/", command.text):
+                yield Finding(rules.get("network.remote_shell"), command)
 
 
 def warnings(config: Config) -> list[str]:
-    return []
+    return blocklist.warnings(config.security.website_blocklist)
+
+
+def _fetches(reading: Reading) -> Iterator[Fetch]:
+    for effect in reading.effects:
+        if isinstance(effect, Fetch):
+            yield effect
+        elif isinstance(effect, Opaque):  # a program that we cannot read may well contact a URL that it is given
+            yield from _given(effect.command)
+        elif isinstance(effect, FileChange) and effect.path.startswith(_SOCKET):
+            yield Fetch(effect.command, "tcp://" + effect.path.split("/")[3])
+    for command in reading.commands:
+        if command.program in _PROBES:
+            yield from (Fetch(command, word) for word in command.argv[1:] if re.match(r"\w+://|[\w-]+\.[\w.-]+$", word))
+
+
+def _given(command: Command) -> Iterator[Fetch]:
+    for before, word in zip(command.argv, command.argv[1:], strict=False):
+        is_url = "://" in word and before not in _PROSE and word.partition("=")[0] not in _PROSE
+        if is_url and (found := _URL.fullmatch(word)):
+            yield Fetch(command, found[1])
+
+
+def _judge(fetch: Fetch, config: Config) -> Iterator[Finding]:
+    def finding(rule: str, detail: str) -> Finding:
+        return Finding(rules.get(rule), fetch.command, shown(detail))
+
+    host, security = host_of(fetch.url), config.security
+    distrust = "over plain http" if fetch.url.lower().startswith(("http:", "ftp:", "tcp:")) else ""
+    if address_of(host):
+        distrust = "from a bare address"
+    if entry := blocklist.entry_for(host, security.website_blocklist):
+        distrust = "from a blocked site"
+        yield finding("network.blocklist", f"contacts {host}, and {entry} is on the user's blocklist")
+    if is_lookalike(host):
+        distrust = "from a look-alike host"
+        yield finding("content.lookalike_host", f"contacts {ascii(shown(host))[1:-1]}, which imitates another name")
+    target = ".".join(spelled.groups()) if (spelled := _SPELLED.search(host[-64:])) else host
+    is_metadata = str(address_of(target) or target) in _METADATA
+    if is_metadata:
+        yield finding("network.metadata", "")
+    if not security.allow_private_urls and (is_metadata or _is_private(target, fetch.url)):
+        yield finding("network.private", f"contacts {host}, and the user has ruled out private addresses")
+    if fetch.piped_to_shell and distrust:
+        yield finding("content.untrusted_pipe", f"pipes a download into a shell {distrust} ({host})")
+    elif fetch.executed:
+        yield finding("content.download_execute", f"runs code straight from {host}" if known(host) else "")
+
+
+def _is_private(host: str, url: str) -> bool:
+    if address := address_of(host):
+        return not address.is_global
+    # A name without a dot is found only on the local network; in s3://bucket it is no host at all.
+    bare = bool(host) and known(host) and "." not in host and url.lower().startswith("http")
+    return bare or is_loopback(host) or host.endswith(_PRIVATE_NAMES)

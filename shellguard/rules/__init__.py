@@ -23,7 +23,10 @@ def family(name: str) -> dict[str, Rule]:
             matches=tuple(table.get("matches", ())),
             passes=tuple(table.get("passes", ())),
             undoable=table.get("undoable", False),
+            destructive=table.get("destructive", True),
             when=tuple(table.get("when", ())),
+            unless=tuple(table.get("unless", ())),
+            config=table.get("config", ""),
         )
         for key, table in tables.items()
     )

@@ -5,12 +5,22 @@ from enum import Enum
 
 
 class Level(Enum):
-    HARDLINE = "hardline"  # blocked, whatever the settings
-    BLOCK = "block"  # blocked in every mode: the write guard, the safe root, the user's own denials
-    CONFIRM = "confirm"  # asks in every mode, and the answer is never remembered
-    CONTENT = "content"  # asks, and `always` is not offered
+    HARDLINE = "hardline"
+    BLOCK = "block"
+    CONFIRM = "confirm"
+    CONTENT = "content"
     ASK = "ask"
-    MANUAL = "manual"  # asks in manual mode only
+    MANUAL = "manual"
+
+
+MEANING = {
+    Level.HARDLINE: "blocked, whatever the settings",
+    Level.BLOCK: "blocked in every mode",
+    Level.CONFIRM: "asks in every mode, and the answer is never remembered",
+    Level.CONTENT: "asks, and `always` is not offered",
+    Level.ASK: "asks",
+    Level.MANUAL: "asks in manual mode only",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +33,10 @@ class Rule:
     matches: tuple[str, ...] = ()  # lines for which the tests expect this rule
     passes: tuple[str, ...] = ()  # and lines for which they expect it not to appear
     undoable: bool = False  # whether a checkpoint reverts what it is about
+    destructive: bool = True  # false where it interrupts work but destroys nothing
     when: tuple[str, ...] = ()  # as pattern.py reads them; none if code decides
+    unless: tuple[str, ...] = ()  # patterns that are exceptions to those
+    config: str = ""  # the user's settings under which the examples hold, as YAML
 
     @property
     def family(self) -> str:

@@ -3,6 +3,7 @@
 This is code and not data because every command is looked up here, and most must load nothing more.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -14,40 +15,44 @@ class Tools(NamedTuple):
 FAMILIES = {
     "network": Tools(
         "downloads and raw connections",
-        "curl curlie wget wget2 http https xh xhs aria2c axel fetch lynx w3m links elinks nc ncat netcat socat telnet "
-        "ftp lftp tftp websocat grpcurl",
+        "curl curlie wget wget2 http https xh xhs aria2c axel fetch lynx w3m links elinks nc ncat netcat socat "
+        "telnet ftp lftp tftp websocat grpcurl",
     ),
-    "remote": Tools("logins and copies to other machines", "ssh autossh sshpass mosh scp sftp ansible ansible-playbook"),
-    "forge": Tools("code hosts and their CI", "gh glab tea hub circleci jenkins-cli"),
+    "remote": Tools(
+        "logins and copies to other machines", "ssh autossh sshpass mosh scp sftp ansible ansible-playbook"
+    ),
+    "forge": Tools("code hosts and their CI", "gh glab tea hub circleci jenkins-cli gitlab-runner"),
     "database": Tools(
         "SQL and NoSQL clients",
         "psql pgcli mysql mariadb mycli sqlite3 sqlite litecli duckdb sqlcmd sqlplus clickhouse clickhouse-client "
         "cockroach cqlsh snowsql snow trino usql cypher-shell dropdb dropuser pg_restore pg_resetwal pg_dropcluster "
-        "mysqladmin mariadb-admin mongo mongosh mongorestore mongoimport redis-cli valkey-cli keydb-cli etcdctl influx "
-        "nodetool turso pscale neon neonctl",
+        "mysqladmin mariadb-admin mongo mongosh mongorestore mongoimport redis-cli valkey-cli keydb-cli etcdctl "
+        "influx nodetool turso pscale neon neonctl databricks pg_ctl pg_ctlcluster",
     ),
     "framework": Tools(
         "migration tools of ORMs and frameworks",
-        "prisma supabase drizzle-kit sequelize sequelize-cli typeorm mikro-orm knex ace manage.py django-admin django "
-        "alembic flask artisan console wp drush rails rake mix diesel sqlx sea-orm-cli flyway liquibase dbmate goose "
-        "migrate atlas dotnet-ef dbt",
+        "prisma supabase drizzle-kit sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm "
+        "mikro-orm knex ace manage.py django-admin django alembic flask artisan console wp drush rails rake mix "
+        "diesel sqlx sea-orm-cli flyway liquibase dbmate goose migrate atlas dotnet-ef",
     ),
     "container": Tools(
         "Docker and its kin",
         "docker podman nerdctl finch docker-compose podman-compose colima limactl vagrant multipass lxc incus virsh",
     ),
     "kubernetes": Tools(
-        "Kubernetes and Helm", "kubectl oc helm helmfile kubeadm kops eksctl argocd flux velero istioctl skaffold"
+        "Kubernetes and Helm",
+        "kubectl oc helm helmfile kubeadm kops eksctl argocd flux velero istioctl skaffold minikube kind k3d",
     ),
     "infrastructure": Tools(
-        "infrastructure as code", "terraform tofu terragrunt pulumi cdk cdktf sam serverless sls sst nomad consul"
+        "infrastructure as code", "terraform tofu terragrunt atmos pulumi cdk cdktf sam serverless sls sst nomad consul"
     ),
     "cloud": Tools(
         "cloud providers", "aws gcloud gsutil bq az azd azcopy doctl hcloud linode-cli oci scw openstack ibmcloud"
     ),
     "hosting": Tools(
         "hosting platforms and hosted services",
-        "heroku vercel netlify fly flyctl railway wrangler firebase amplify modal dokku kamal stripe ldcli",
+        "heroku vercel netlify fly flyctl railway wrangler firebase amplify modal dokku kamal algolia meilisearch "
+        "stripe square ldcli flipt unleash fastly apigeecli datadog-ci dog newrelic pd grafana-cli splunk deck",
     ),
     "storage": Tools("object stores and backups", "rclone s3cmd s5cmd mc b2 restic borg kopia duplicity tarsnap"),
     "messaging": Tools(
@@ -55,30 +60,34 @@ FAMILIES = {
         "kafka-topics kafka-consumer-groups kafka-delete-records kafka-acls kafka-storage rpk rabbitmqctl "
         "rabbitmqadmin nats pulsar-admin celery",
     ),
-    "secrets": Tools("secrets managers and keyrings", "vault bao op doppler infisical bw pass gopass gpg security"),
+    "secrets": Tools(
+        "secrets managers and keyrings", "vault bao op doppler infisical bw pass gopass gpg gpg2 security"
+    ),
     "packages": Tools(
         "package managers and publishers",
-        "npm pnpm yarn bun npx pnpx bunx pip pip3 pipx uv uvx poetry pdm hatch flit twine conda mamba micromamba cargo "
-        "gem mvn mvnw gradle gradlew dotnet nuget pod lerna changeset vsce apt apt-get aptitude dpkg dnf yum zypper "
-        "rpm pacman yay apk brew snap flatpak nix-collect-garbage",
+        "npm pnpm yarn bun npx pnpx bunx pip pip3 pipx uv uvx poetry pdm hatch flit twine conda mamba micromamba "
+        "cargo gem mvn mvnw gradle gradlew dotnet nuget pod lerna changeset vsce jsr apt apt-get aptitude dpkg dnf "
+        "yum zypper rpm pacman yay apk brew snap flatpak nix-collect-garbage",
     ),
     "disk": Tools(
         "partitions, volumes and file systems",
-        "mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard fdisk sfdisk cfdisk gdisk sgdisk parted cryptsetup "
-        "lvm lvremove lvreduce lvresize vgremove pvremove pvcreate mdadm dmsetup zfs zpool btrfs nvme hdparm badblocks "
-        "diskutil tmutil umount swapoff",
+        "mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard fdisk sfdisk cfdisk gdisk sgdisk parted "
+        "cryptsetup lvm lvremove lvreduce lvresize vgremove vgreduce pvremove pvcreate mdadm dmsetup zfs zpool btrfs "
+        "nvme hdparm badblocks diskutil tmutil umount swapoff",
     ),
     "system": Tools(
         "power, services, users, firewall and cron",
         "shutdown reboot halt poweroff init telinit kexec systemctl loginctl service rc-service rc-update "
-        "invoke-rc.d update-rc.d launchctl supervisorctl pm2 nginx apachectl pg_ctl journalctl userdel deluser "
-        "groupdel delgroup usermod passwd chpasswd iptables ip6tables nft ufw firewall-cmd pfctl ip ifconfig ifdown "
-        "nmcli setenforce crontab atrm",
+        "invoke-rc.d update-rc.d launchctl supervisorctl pm2 nginx apachectl apache2ctl journalctl userdel deluser "
+        "groupdel delgroup usermod passwd chpasswd iptables ip6tables iptables-legacy iptables-nft iptables-restore "
+        "ip6tables-restore nft ufw firewall-cmd pfctl ip ifconfig ifdown nmcli setenforce route crontab",
     ),
     "process": Tools("killing processes", "kill pkill killall killall5 fuser"),
 }
 
 FAMILY_OF = {program: name for name, tools in FAMILIES.items() for program in tools.programs.split()}
+
+NICKNAMES = {"web": "network", "docker": "container"}
 
 # Programs that take another's commands, and so need no patterns of their own.
 SAME_AS = {
@@ -91,8 +100,12 @@ SAME_AS = {
     "flyctl": ("fly",),
     "bao": ("vault",),
     "rake": ("rails",),
-    "ip6tables": ("iptables",),
+    **dict.fromkeys(("ip6tables", "iptables-legacy", "iptables-nft"), ("iptables",)),
 }
+
+
+def disabled_families(names: Iterable[str]) -> set[str]:
+    return {NICKNAMES.get(name, name) for name in map(str.lower, names)}
 
 
 def name_of(program: str) -> str:
