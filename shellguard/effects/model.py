@@ -159,6 +159,13 @@ class Signal(Effect):
 
 
 @dataclass(slots=True)
+class Printed(Effect):
+    """The content of files reaches the line's own output."""
+
+    stream: Stream
+
+
+@dataclass(slots=True)
 class Opaque(Effect):
     """A program that is not known to leave files alone, and whose writes cannot be read off the line."""
 
@@ -184,6 +191,10 @@ class Walk(Protocol):
     reading: Reading
     notes: dict[str, object]  # for a reader to remember what an earlier command of this line did
 
+    @property
+    def dialect(self) -> str:
+        """That of the shell which starts this command."""
+
     def emit(self, effect: Effect) -> None: ...
 
     def run(self, command: Command) -> Stream | None:
@@ -197,6 +208,12 @@ class Walk(Protocol):
 
     def is_dir(self, path: str) -> bool:
         """Whether it is a folder now, or an earlier command of the line makes it one."""
+
+    def content(self, name: str, command: Command) -> Stream:
+        """What `command` gets from a file that it is told to read: also `-`, `<(...)`, and one written earlier."""
+
+    def script(self, name: str, command: Command) -> str | None:
+        """The text, for `run_text`, of a file that `command` runs as shell code; None if it was on disk already."""
 
     def written(self, path: str) -> Stream | None:
         """What an earlier command of the line wrote to this file."""
