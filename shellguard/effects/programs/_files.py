@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import cast
 
 from shellguard.disk.paths import lineage, lstat
-from shellguard.effects.model import Action, Command, FileChange, Walk, is_bulk, known
+from shellguard.effects.model import Action, Command, FileChange, Stream, Walk, is_bulk, known, stream_of
 from shellguard.effects.options import Options, parse
 
 # Past this many files, a reader names their folder instead.
@@ -98,3 +98,17 @@ def read_start(command: Command, walk: Walk, path: str, most: int = 1 << 20) -> 
     except OSError:
         return None
     return os.fsdecode(data) if len(data) <= most else None
+
+
+def content_of(command: Command, walk: Walk, words: Iterable[str]) -> Stream | None:
+    """Where the output of a filter that reads these files comes from. None if it reads only its input."""
+    parts = []
+    for word in filter(None, words):
+        if word != "-":
+            path = command.path(word)
+            earlier = stream_of(word) if word.startswith("/dev/fd/") else walk.written(path)
+            parts += [Stream(files=(path,)), earlier or Stream()]
+    if not parts:
+        return None
+    files, urls = (file for part in parts for file in part.files), (url for part in parts for url in part.urls)
+    return Stream(files=tuple(dict.fromkeys(files)), urls=tuple(urls), decoded=any(part.decoded for part in parts))

@@ -60,7 +60,7 @@ def _back_up(command: Command, walk: Walk, options: Options, target: str) -> Non
         walk.emit(FileChange(command, Action.CREATE if numbered else Action.REPLACE, target + suffix))
 
 
-def _differs(source: str, target: str) -> bool:
+def differs(source: str, target: str) -> bool:
     try:
         return os.stat(source).st_size > _MOST_COMPARED or not filecmp.cmp(source, target, shallow=False)
     except (OSError, ValueError):
@@ -80,7 +80,7 @@ def move(command: Command, walk: Walk, word: str, target: str) -> None:
     folder, bulk = is_real_folder(command, walk, source), is_bulk(word)
     # A rename never replaces a folder that holds anything.
     if not is_real_folder(command, walk, target):
-        walk.emit(FileChange(command, Action.REPLACE, target, bulk=bulk and _differs(source, target)))
+        walk.emit(FileChange(command, Action.REPLACE, target, bulk=bulk and differs(source, target)))
     walk.emit(FileChange(command, Action.MOVE, source, folder, bulk, destination=target))
     if folder:
         note_folder(command, walk, source, present=False)
@@ -103,7 +103,7 @@ def copy_file(command: Command, walk: Walk, word: str, target: str, keep: bool =
     source = command.path(word, follow=True)
     if source == target or (keep and exists(command, walk, target)):
         return
-    walk.emit(FileChange(command, Action.REPLACE, target, bulk=is_bulk(word) and _differs(source, target)))
+    walk.emit(FileChange(command, Action.REPLACE, target, bulk=is_bulk(word) and differs(source, target)))
     if word in ("/dev/stdin", "/dev/fd/0"):
         walk.write(target, command.stdin or Stream())
     else:
@@ -140,7 +140,7 @@ def _merge(command: Command, source: str, target: str, keep: bool) -> list[FileC
                 pending.append((entry.path, os.path.realpath(path)))
             elif not keep and not stat.S_ISDIR(info.st_mode):
                 path = path if entry.is_symlink() or not stat.S_ISLNK(info.st_mode) else os.path.realpath(path)
-                changes.append(FileChange(command, Action.REPLACE, path, bulk=_differs(entry.path, path)))
+                changes.append(FileChange(command, Action.REPLACE, path, bulk=differs(entry.path, path)))
     return changes
 
 

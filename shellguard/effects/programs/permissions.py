@@ -2,6 +2,7 @@
 
 import re
 import stat
+from typing import cast
 
 from shellguard.effects.model import Action, Command, Risk, Walk
 from shellguard.effects.programs._files import arguments, change
@@ -43,6 +44,16 @@ def judge_mode(command: Command, walk: Walk, mode: str) -> None:
         walk.emit(Risk(command, "permissions.setuid"))
 
 
+def _runnable(walk: Walk) -> set[str]:
+    return cast(set[str], walk.notes.setdefault(_RUNNABLE, set()))
+
+
+def started(command: Command, walk: Walk) -> None:
+    """For a program that is started by its path."""
+    if _RUNNABLE in walk.notes and command.path(command.argv[0], follow=True) in _runnable(walk):
+        walk.emit(Risk(command, "permissions.make_and_run"))
+
+
 @reads("chmod", "gchmod")
 def chmod(command: Command, walk: Walk) -> None:
     flags, words, rest = [], [], False
@@ -61,6 +72,8 @@ def chmod(command: Command, walk: Walk) -> None:
         mode = words.pop(0)
         if words:
             judge_mode(command, walk, mode)
+        if granted(mode) & 0o111:
+            _runnable(walk).update(command.path(word, follow=True) for word in words)
     recursive = any(flag.startswith("--rec") or (flag[1] != "-" and "R" in flag) for flag in flags)
     change(command, walk, Action.MODE, words, recursive=recursive)
 
