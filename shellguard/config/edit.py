@@ -51,6 +51,16 @@ def remove(profile: str | None, key: str, item: Item) -> bool:
     return _apply(profile, key, change)
 
 
+def replace(profile: str | None, old: bytes, new: bytes) -> None:
+    """Put a whole new version in place of `old`, if it is valid and nobody changed the file meanwhile."""
+    path = places.config_file(profile)
+    Reader(str(path)).read(document.decode(new, str(path)))
+    with files.locked():
+        if files.read(path) != old:
+            raise ConfigError(f"{path} was changed by something else meanwhile")
+        files.write(path, new)
+
+
 def _checked(key: str, value: object) -> Any:
     kind = keys.type_of(key)
     if is_dataclass(kind):

@@ -17,7 +17,8 @@ from shellguard.redact import is_secret_name, redact
 from shellguard.text import one_line
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
-_COMMANDS = ("approvals.notify",)  # one string is split as a shell would
+_COMMANDS = (".notify", ".command", ".options")  # one string for these is split as a shell would
+_SCOPES = ("command_allowlist.project", "command_allowlist.under")  # without them an entry holds everywhere
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ class Reader:
             dotted = f"{key}.{name}" if key else name
             if name not in types:
                 self._unknown(name_node, dotted, kind, key)
-            elif not is_empty(value):
+            elif is_empty(value):
+                if dotted in _SCOPES:
+                    self.fail(name_node, f"{dotted} is empty; fill it in or remove it")
+            else:
                 values[name] = self.value(value, types[name], dotted)
                 if dotted in keys.every() and not is_dataclass(types[name]):
                     self.lines[dotted] = name_node.start_mark.line + 1
@@ -129,7 +133,7 @@ class Reader:
         if not isinstance(node, ScalarNode):
             return [node]
         words = node.value.splitlines()
-        if key in _COMMANDS:
+        if key.endswith(_COMMANDS):
             try:
                 words = shlex.split(node.value)
             except ValueError:
@@ -140,7 +144,7 @@ class Reader:
 
     def _item(self, node: Node, kind: Any, key: str) -> Any:
         if isinstance(node, ScalarNode):
-            if node.style is None and node.start_mark.line != node.end_mark.line and key not in _COMMANDS:
+            if node.style is None and node.start_mark.line != node.end_mark.line and not key.endswith(_COMMANDS):
                 self.fail(node, f"{key}: an item runs on to the next line; start each with `- ` at the same depth")
             if is_dataclass(kind):  # a bare string is the entry's first field
                 return kind(self.value(node, str, key))  # type: ignore[operator]

@@ -85,7 +85,7 @@ def put(text: str, root: Node | None, path: Sequence[str], value: Any) -> str:
     if rest and isinstance(node, MappingNode) and node.value:
         return _add(text, node, value)
     if section is None or key is None:
-        return text[: node.start_mark.index] + "\n".join(block(value)) + text[_end(text, node) :]
+        return text[: node.start_mark.index] + text[_end(text, node) :].lstrip(" ") + put("", None, [], value)
     colon = text.index(":", key.end_mark.index) + 1
     if _is_block(node):
         text = text[: text.rindex("\n", 0, node.start_mark.index)] + text[text.index("\n", _end(text, node)) :]
@@ -107,13 +107,17 @@ def append(text: str, root: Node | None, path: Sequence[str], items: list[Any]) 
 def remove(text: str, root: Node | None, path: Sequence[str], gone: list[bool], kept: list[Any]) -> str:
     """Drop the items that `gone` marks."""
     _, _, node, _ = _find(root, path)
-    if node is None or not isinstance(node, SequenceNode) or node.flow_style:
+    if not isinstance(node, SequenceNode):
         return put(text, root, path, kept)
     items = [
         item for item in node.value if not is_empty(item) and not (isinstance(item, ScalarNode) and not item.value)
     ]
     for item, drop in reversed(list(zip(items, gone, strict=True))):
-        if drop:
+        if drop and node.flow_style:
+            before, after = text[: item.start_mark.index], text[item.end_mark.index :]
+            comma = re.match(r"\s*, ?", after)
+            text = before + after[comma.end() :] if comma else re.sub(r", *\Z", "", before) + after
+        elif drop:
             start = text.rfind("\n", 0, text.rindex("-", 0, item.start_mark.index)) + 1
             text = text[:start] + text[text.index("\n", _end(text, item)) + 1 :]
     return text

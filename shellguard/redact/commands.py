@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from shellguard.redact.names import Kind, is_placeholder, kind_of
+from shellguard.redact.names import Kind, is_placeholder, kind_of, looks_random
 from shellguard.redact.span import Span
 
 _WORD = r"""(?:[^\s"'\\;&|<>()`]++|"(?:[^"\\]|\\[\s\S])*+"|'[^']*+'|\\.)++"""
@@ -15,7 +15,7 @@ _P = rf"-p(?:{_GAP})?{_VALUE}"
 # Programs, and the arguments of theirs that hold a secret.
 _ARGUMENTS = {
     "mysql mariadb mysqldump mysqladmin mysqlimport mysqlsh 7z 7za unrar": rf"-p{_VALUE}",
-    "sshpass": rf"(?<=sshpass ){_P}",
+    "sshpass": rf"(?:(?<=sshpass )|(?<=sshpass -v )){_P}",
     "mongo mongosh mongodump mongorestore login": _P,
     "curl": rf"(?:-[a-zA-Z]{{0,6}}[uU]|--user|--proxy-user)(?:=|{_GAP})?{_PAIR}|--oauth2-bearer{_GAP}{_VALUE}",
     "http https xh": rf"(?:-a|--auth)(?:=|{_GAP}){_PAIR}",
@@ -37,7 +37,7 @@ _TAKES_INPUT = (
 _PIPED = rf"""\b(?:echo|printf)(?:{_GAP}(?:-[ne]+|["']?%s(?:\\n)?["']?)(?=\s))?{_GAP}{_VALUE}[ \t]*\|[^|;&\n]{{0,200}}?(?:{_TAKES_INPUT})"""
 _HERE = rf"(?:{_TAKES_INPUT})[^|;&\n<]{{0,200}}+<<<[ \t]*{_VALUE}"
 _SQL = r"(?i)\b(?:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +(?P<value>'[^'\n]*')"
-_NETRC = r"\b(?:machine|login) \S+\s+password (?P<value>\S+)"
+_NETRC = r"\b(?:machine|login) \S+[ \t]+password (?P<value>\S+)"
 
 
 def _span(found: re.Match[str]) -> Iterator[Span]:
@@ -48,13 +48,17 @@ def _span(found: re.Match[str]) -> Iterator[Span]:
     if text[start] in "\"'" and text[end - 1] == text[start]:
         start, end = start + 1, end - 1
     if groups.get("pair"):
-        start = text.find(":", start, end) + 1 or end
-    if kind > Kind.MAYBE and not is_placeholder(text[start:end]):
+        user, _, password = text[start:end].partition(":")
+        # Some services take a key as the user name.
+        start, end = (
+            (start, start + len(user)) if looks_random(user, 20) and len(password) < 2 else (end - len(password), end)
+        )
+    if kind > Kind.MAYBE and not is_placeholder(text[start:end], text[start - 1] == "'"):
         yield Span(start, end, kind is Kind.PASSWORD)
 
 
 def find(text: str, lower: str) -> Iterator[Span]:
-    for program in _PROGRAMS.keys() & re.findall(r"[\w-]+(?=[ \t])", text):
+    for program in _PROGRAMS.keys() & re.findall(r"(?<![\w-])[\w-]++(?=[ \t])", text):
         for command in re.finditer(rf"(?<![\w-]){program}(?:{_GAP}{_WORD})++", text):
             # Whole words are skipped, so that an option is not seen inside a quoted argument.
             for found in re.compile(rf"{_PROGRAMS[program]}|{_WORD}").finditer(text, *command.span()):

@@ -12,11 +12,18 @@ from shellguard.redact.span import Span
 
 _HINTS = ("pass", "token", "key", "secret", "auth", "pw", "cred", "jwt", "cookie", "sig", "_pat=", "_dsn", "webhook")
 _FIELD = (
-    r"""(?<![\w.-])(?:(?P<option>--[\w-]{3,60}+)[ \t]++(?![-=])"""
-    r"""|(?P<name>[\w.-]{2,100}+)(?P<close>\\?["']\]?)?(?P<sign>[ \t]*+(?::=|=>|=(?![=~])|:(?![:/]))[ \t]*+))"""
+    r"""(?<![\w.-])(?:(?P<option>--[\w-]{3,60}+)(?:(?:[ \t]|\\\n)++(?![-=])|["'],[ \t]*+(?=["'][^-]))"""
+    r"""|(?P<name>[\w.-]{2,100}+)(?P<close>\\?["']\]?)?"""
+    r"(?P<sign>[ \t]*+(?::=|=>|=(?![=~])|:(?![:/?+]))[ \t]*+))"
+    r"(?:\$\{\w++:-(?=\w))?"  # a default in the shell is a value too
 )
-_QUOTED = r"""\$?(?:"((?:[^"\\\n]|\\.){0,4096}+)"|'([^'\n]{0,4096}+)'|\\"([^"\\\n]{0,4096}+)\\")"""
-_BARE = r"""(?:[^\s"'`;&|<>()\\\x00-\x1f]|\\[^\s"'nrt])++"""
+_QUOTED = (
+    r'''\$?(?:"((?:[^"\\\n]|\\.)*+)"|\\"([^"\\\n]*+)\\"'''
+    r"""|'((?:[^'\n]|'\\''|'"'"')*+)')"""
+)
+# In the shell a string goes on over lines, and a mistyped one may never end.
+_OPEN = r"""'(?=[^\s,;)|&])([^']*+)|"(?=[^\s,;)|&])([^"]*+)"""
+_BARE = r"""(?:[^\s"'`;&|<>()\\\x00-\x1f]|\\[^\r\n"nrt])++"""
 _EXPRESSION = r"[-*&!]?[A-Za-z_][\w.]*+(?:[,\]}:]*$|[\[{])|[\[{]"
 _PROSE = ("to", "is", "and", "or", "for", "in", "if", "the", "was", "option", "flag", "argument")
 _SIGNED = ("key", "sig", "signature", "x-amz-signature", "x-goog-signature")
@@ -31,22 +38,26 @@ def find(text: str, lower: str) -> Iterator[Span]:
         kind = kind_of(name) or (Kind.MAYBE if name.lower() in _SIGNED and _in_query(field) else Kind.NONE)
         if not kind or field.start() < done:
             continue
-        if quoted := re.compile(_QUOTED).match(text, field.end()):
+        quoted = re.compile(_QUOTED).match(text, field.end())
+        if not quoted and _is_shell(field, name) and _before(field)[-1:].strip() == "":
+            quoted = re.compile(_OPEN).match(text, field.end())
+        if quoted:
             start, end = quoted.span(quoted.lastindex or 0)
             secret = _is_secret_string(field, name, kind, text[start:end])
-        elif bare := re.compile(_BARE).match(text, field.end(), field.end() + 4096):
+        elif bare := re.compile(_BARE).match(text, field.end()):
             start, end = bare.span()
-            secret = _is_secret_word(field, name, kind, bare[0], text[end : end + 40])
-            if secret and end - start == 4096 and (rest := re.compile(_BARE).match(text, end)):
-                end = rest.end()
-            done = end if end - start > 200 else done
+            end -= field[0].endswith(":-") and bare[0].endswith("}")
+            secret = _is_secret_word(field, name, kind, text[start:end], text[end : end + 40])
         else:
             continue
         value = text[start:end]
         is_path = kind < Kind.PASSWORD and re.match(r"~?\.{0,2}/", value) and not looks_random(value, 30)
-        if secret and not is_path and not is_placeholder(value):
+        literal = _is_shell(field, name) and text[start - 1] == "'"
+        if secret and not is_path and not is_placeholder(value, literal):
             done = end
             yield Span(start, end, kind is Kind.PASSWORD)
+        elif len(value) > 200 and not quoted:  # reading it again from each name inside would be quadratic
+            done = end
 
 
 def _before(field: re.Match[str]) -> str:
@@ -72,11 +83,11 @@ def _is_secret_string(field: re.Match[str], name: str, kind: Kind, value: str) -
     if kind is Kind.MAYBE:
         return looks_random(value, 16)
     # The quote after `input("Password: ` closes a string. It does not open one.
-    if not field["close"] and _before(field).endswith(tuple("\"'")) and re.match(r"\s*[,)+%;]|\s", value):
+    if re.match(r"[\s,)]|[;|&+] ", value):
         return False
     if _is_shell(field, name):
         return True
-    if _echoes(name, value) or re.match(r"[\s,)]", value) or value.endswith((" ", ":")):
+    if _echoes(name, value) or value.endswith((" ", ":")):
         return False
     if kind is Kind.TOKEN:
         is_json = (field["close"] or "").endswith('"') and ":" in field["sign"]
@@ -91,7 +102,8 @@ def _is_secret_word(field: re.Match[str], name: str, kind: Kind, value: str, aft
     if kind is Kind.MAYBE:
         return looks_random(value, 16 if not name.isupper() else 10) and not re.search(r"\.[A-Za-z_]+$", value)
     if field["option"]:
-        return value not in _PROSE and not (value.isupper() and kind_of(value))
+        in_prose = value in _PROSE or value.isalpha() and re.match(r" (?:from|the|is|to|and|of|an?) ", after)
+        return not (in_prose or value.startswith("id=") or value.isupper() and kind_of(value))
     expression = re.match(_EXPRESSION, value)
     before = _before(field)
     if _is_shell(field, name):
@@ -100,7 +112,8 @@ def _is_secret_word(field: re.Match[str], name: str, kind: Kind, value: str, aft
         argument = value.endswith(",") or after.startswith(")") or before.endswith(("(", ", ", ",", "  ", "\t"))
         if expression and (argument or kind_of(value) and value.replace("_", "").replace(".", "").isalpha()):
             return looks_random(value.rstrip(","), 20)
-        return not argument or looks_random(value, 6)
+        is_constant = kind is Kind.TOKEN and value.isalpha() and value.isupper()
+        return not (argument or is_constant) or looks_random(value, 6)
     ends = re.match(r"""[ \t]*(?:$|[\r\n#]|\\[nr])|\\?["']""", after)
     if not ends or value.endswith((",", ":")) or "." in value and expression or _echoes(name, value):
         return looks_random(value, 20) and "." not in value

@@ -57,8 +57,13 @@ def is_secret_name(name: str) -> bool:
     return kind > Kind.MAYBE or kind is Kind.MAYBE and name.isupper()
 
 
-def is_placeholder(value: str) -> bool:
-    """Whether this stands for a value: a variable, a template, a keyword, or something already masked."""
+def is_placeholder(value: str, literal: bool = False) -> bool:
+    """Whether this stands for a value: a variable, a template, a keyword, or something already masked.
+
+    A `literal` stood between the shell's single quotes, where a dollar sign may well begin a password.
+    """
+    if literal and re.match(r"\$[a-z]", value):
+        return False
     return value.lower() in _NOT_VALUES or bool(
         re.match(
             r"""\$[({]|\$[A-Za-z_]\w*+(?![^\s/:"'$.\\-])|\$\d$|`|\{[{\w]*[}.\[(]|\{\{|#\{|<[\w -]+>|%[(s]""", value

@@ -46,7 +46,7 @@ PROVIDERS = {
     "Figma": r"figd_[\w-]{16,}",
     "Postman": r"PMAK-[\w-]{20,}",
     "Databricks": r"dapi[0-9a-f]{32}\b",
-    "Doppler": rf"dp\.(?:pt|st|sa|ct)\.[\w.-]{{16,}}",
+    "Doppler": r"dp\.(?:pt|st|sa|ct)\.[\w.-]{{16,}}",
     "Vault": r"hv[sb]\.[\w-]{20,}",
     "Grafana": r"gl(?:sa|c)_[\w+/=]{20,}",
     "Sentry": r"sntry[su]_[\w+/=]{20,}",
@@ -63,7 +63,7 @@ PROVIDERS = {
 _TELEGRAM = r"(?<!\d)\d{8,12}:AA[\w-]{30,}"
 _WEBHOOK = r"(?:hooks\.slack\.com/(?:services|workflows)|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})"
 # A password may hold an @, so the host starts after the last one.
-_URL = r"""://([^\s/:@"']*+)(?::([^\s/"']+))?@"""
+_URL = r"""://([^\s/:@"']*+)(?::([^\s/"']+(?=@)|(?!\d+/)[^\s:@"']++))?@"""
 _SCHEME = r"(?:bearer|basic|token|bot|digest|negotiate|apikey|key)"
 _HEADER = rf"""(?i)authorization\\?["']?\]?[ \t]*[:=,][ \t]*\\?["']?{_SCHEME}[ \t]+([^\s"'\\,;]+)"""
 _COOKIE = r"""(?i)\bcookie:[ \t]*([\w.-]+=[^\r\n"'\\]+)"""
@@ -107,5 +107,6 @@ def find(text: str, lower: str) -> Iterator[Span]:
                 yield Span(*found.span(1))
     if "cookie:" in lower:
         for found in re.finditer(_COOKIE, text):
-            if not is_placeholder(found[1].partition("=")[2]):
-                yield Span(*found.span(1), True)
+            for value in re.compile(r"=([^;\s]+)").finditer(text, *found.span(1)):
+                if looks_random(value[1], 6):
+                    yield Span(*value.span(1))
