@@ -46,16 +46,21 @@ def _asks_for_help(program: str, words: Sequence[str]) -> bool:
 
 def tool(command: Command) -> tuple[str, Sequence[str]]:
     """The program that does the work, and its arguments: for `php artisan migrate` that is artisan."""
-    program, words = command.program, command.argv[1:]
+    program, words = name_of(command.program), command.argv[1:]
     if program.startswith(_INTERPRETERS) and program.rstrip("0123456789.") in _INTERPRETERS:
         for at, word in enumerate(words):
             if word in ("-m", "-c", "-e"):  # a module comes back as a command of its own
                 break
             if not word.startswith("-") and (at == 0 or words[at - 1] not in ("-W", "-X", "-d", "-r")):
-                return word.rpartition("/")[2], words[at + 1 :]
-    if words and "/init.d/" in command.argv[0]:
-        return "service", (program, *words)
-    return name_of(program), words
+                script = word.rpartition("/")[2]
+                return ("", ()) if FAMILY_OF.get(script) == "system" else (script, words[at + 1 :])
+    elif program and "/" in command.argv[0]:
+        if "/init.d/" in command.argv[0]:
+            return "service", (program, *words)
+        # A project's own ./scripts/shutdown is not the system's.
+        if FAMILY_OF.get(program) == "system" and not command.path(command.argv[0]).endswith(f"bin/{command.program}"):
+            return "", ()
+    return program, words
 
 
 @cache

@@ -112,4 +112,4 @@ def name_of(program: str) -> str:
     """The name under which a program is listed: mkfs.ext4 is mkfs, and kafka-topics.sh is kafka-topics."""
     if program.startswith(("mkfs.", "newfs_")):
         return "mkfs"
-    return program.removesuffix(".exe").removesuffix(".sh")
+    return program.removesuffix(".sh") if program.startswith("kafka-") else program.removesuffix(".exe")

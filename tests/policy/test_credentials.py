@@ -34,6 +34,9 @@ def test_reading_out(home, world):
         allow grep -rn TODO ~
         allow docker run --env-file .env alpine true
         allow env | grep PATH
+        allow cat ~/.ssh/id_ed25519 | ssh-add -
+        allow docker login --password-stdin < ~/.netrc
+        allow while read -r line; do export "$line"; done < .env
     """)
 
 

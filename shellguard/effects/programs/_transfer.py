@@ -4,19 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from shellguard.effects.model import UNKNOWN, Command, Effect, Stream, Walk, stream_of
+from shellguard.effects.model import UNKNOWN, Command, Effect, Stream, Walk
 from shellguard.effects.network import Upload
-
-
-def content_of(command: Command, walk: Walk, word: str) -> Stream | None:
-    """What a program reads when it is given this word as a file name."""
-    if word in ("-", "/dev/stdin"):
-        return command.stdin
-    if word.startswith("/dev/fd/"):
-        return stream_of(word)
-    path = command.path(word)
-    written = walk.written(path)
-    return replace(written, files=(*written.files, path)) if written else Stream(files=(path,))
 
 
 def upload(command: Command, walk: Walk, url: str, contents: Iterable[Stream | None]) -> None:

@@ -9,7 +9,6 @@ from shellguard.effects import catalogue, sql
 from shellguard.effects.model import UNKNOWN, Action, Command, Opaque, Risk, Stream, Walk, known, stream_of
 from shellguard.effects.options import parse
 from shellguard.effects.programs._files import change, exists, read_start
-from shellguard.effects.programs._transfer import content_of
 from shellguard.effects.registry import reads
 
 
@@ -21,7 +20,7 @@ class Client(NamedTuple):
 
 
 _PSQL = Client("-c --command", "-f --file", "-d -h -p -U -v -o -L -F -R -P -T")
-_MYSQL = Client("-e --execute --init-command", "", "-u -h -P -D -S")
+_MYSQL = Client("-e --execute", "", "-u -h -P -D -S")
 _CLIENTS = {
     **dict.fromkeys(("psql", "pgcli", "usql"), _PSQL),
     **dict.fromkeys(("mysql", "mariadb", "mycli"), _MYSQL),
@@ -47,6 +46,7 @@ _INCLUDES = ("\\i", "\\ir", "\\include", ".read", "source", "@")
 _WRITES = re.compile(r"(?i)\b(insert|update|delete|drop|create|alter|replace|truncate|vacuum|copy|import|restore)\b|\0")
 _JS_TEXT = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|(["'`])(?:\\.|(?!\1)[^\\])*\1?""")
 _MONGO = re.compile(r"\.\s*(?:drop|dropDatabase)\s*\(|\.\s*(?:deleteMany|remove|updateMany)\s*\(\s*(?:\{\s*\}|\))")
+_KEEP_STATEMENTS = ("cat", "pv", "head", "tail", "grep", "sed", "tr", "envsubst", "tee", "sudo")
 _LARGEST_FILE = 16 << 20
 
 
@@ -60,8 +60,8 @@ def client(command: Command, walk: Walk) -> Stream:
     if wanted and not options.has("--help", "--dry_run", "--dry-run"):
         texts = [_text(command, walk, word) for word in options.values(*spec.statements.split())]
         texts += (_file(command, walk, word) for word in options.values(*spec.files.split()))
-        texts += (word for word in options.operands if " " in word or word.startswith("@"))
-        _judge(command, walk, [*texts, _read(command, walk, command.stdin)])
+        texts = texts or [_read(command, walk, command.stdin)]
+        _judge(command, walk, texts + [word for word in options.operands if " " in word or word.startswith("@")])
     return Stream()
 
 
@@ -73,9 +73,9 @@ def embedded(command: Command, walk: Walk) -> Stream:
     name, *given = options.operands or [":memory:"]
     if options.has("--help", "--version", "--readonly") or re.search(r"\bmode=(ro|memory)\b", name):
         return Stream()
-    texts = [_text(command, walk, word) for word in given + options.values("-c", "-e", "-s", "--cmd", "--execute")]
-    texts += (_file(command, walk, word) for word in options.values("-f", "--init"))
-    texts.append(_read(command, walk, command.stdin))
+    texts = [_text(command, walk, word) for word in given + options.values("-c", "-e", "-s", "--execute")]
+    texts = texts or [_read(command, walk, command.stdin)]
+    texts += options.values("--cmd") + [_file(command, walk, word) for word in options.values("-f", "--init")]
     name = name.removeprefix("file:").partition("?")[0] if name.startswith("file:") else name
     on_disk = name not in ("", ":memory:")
     path = command.path(name, follow=True)
@@ -140,15 +140,17 @@ def _text(command: Command, walk: Walk, word: str) -> str:
 
 
 def _file(command: Command, walk: Walk, word: str) -> str:
-    return _read(command, walk, content_of(command, walk, word)) if word else ""
+    return _read(command, walk, walk.content(word, command)) if word else ""
 
 
 def _read(command: Command, walk: Walk, stream: Stream | None) -> str:
     """The text of a stream: "" if there is none, and UNKNOWN if there is no telling."""
     if stream is None or stream.text is not None:
         return stream and stream.text or ""
-    if not stream.files or any(each.program != "cat" for each in stream.producers):
-        return UNKNOWN
+    makers = [each for each in stream.producers if each.program not in _KEEP_STATEMENTS]
+    if makers or not stream.files:  # unlike mysqldump, pg_dump drops nothing unless told to
+        adds = makers and all(each.program == "pg_dump" and not {"-c", "--clean"} & {*each.argv} for each in makers)
+        return "" if adds else UNKNOWN
     here = replace(command, remote=None) if stream is command.stdin else command
     texts = (read_start(here, walk, path, _LARGEST_FILE) if _present(here, walk, path) else "" for path in stream.files)
     return "\n".join(UNKNOWN if text is None else text.lstrip("\ufeff") for text in texts)

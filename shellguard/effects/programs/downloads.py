@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from shellguard.effects.model import UNKNOWN, Action, Command, Fetch, Risk, Stream, Walk, shown, stream_of
+from shellguard.effects.model import UNKNOWN, Action, Command, Fetch, Opaque, Risk, Stream, Walk, shown, stream_of
 from shellguard.effects.network import host_of, is_loopback
 from shellguard.effects.options import Options
 from shellguard.effects.programs._files import arguments, change, exists
-from shellguard.effects.programs._transfer import content_of, upload
+from shellguard.effects.programs._transfer import upload
 from shellguard.effects.programs.writers import store
 from shellguard.effects.registry import reads
 
@@ -71,9 +71,9 @@ def _curl_sends(command: Command, walk: Walk, options: Options) -> Iterator[Stre
         if not value:
             continue
         if name in ("-T", "--upload-file"):
-            yield content_of(command, walk, "-" if value == "." else value)
+            yield walk.content("-" if value == "." else value, command)
         elif name in _NAMES_A_FILE and (found := re.match(_NAMES_A_FILE[name], value)):
-            yield content_of(command, walk, found[1])
+            yield walk.content(found[1], command)
         elif name in ("-H", "--header", "-u", "--user", "--oauth2-bearer"):
             yield _unless_one_value(stream_of(value))
         else:
@@ -86,9 +86,9 @@ def wget(command: Command, walk: Walk) -> Stream | None:
     options = arguments(command, _WGET)
     urls = [_absolute(word) for word in options.operands]
     for word in options.values("-i", "--input-file"):
-        listed = content_of(command, walk, word)
-        urls += map(_absolute, listed.text.split()) if listed and listed.text else [UNKNOWN]
-    sent = [content_of(command, walk, word) for word in options.values("--post-file", "--body-file")]
+        listed = walk.content(word, command)
+        urls += map(_absolute, listed.text.split()) if listed.text else [UNKNOWN]
+    sent: list[Stream | None] = [walk.content(word, command) for word in options.values("--post-file", "--body-file")]
     sent += map(stream_of, options.values("--post-data", "--body-data") + options.operands)
     sent += (_unless_one_value(stream_of(word)) for word in options.values("--header"))
     _request(command, walk, urls, options.value("--method"), sent)
@@ -117,7 +117,7 @@ def httpie(command: Command, walk: Walk) -> Stream | None:
     target = re.sub(r"^:(?=\d)", "localhost:", re.sub(r"^:(?=/|$)", "localhost", words[0]))
     url = _absolute(target, "https" if command.program in ("https", "xhs") else "http")
     files = (re.match(r"[\w\[\]-]*(?::?=)?@([^;]+)", word) for word in words[1:])
-    sent = [command.stdin, *map(stream_of, words), *(content_of(command, walk, found[1]) for found in files if found)]
+    sent = [command.stdin, *map(stream_of, words), *(walk.content(found[1], command) for found in files if found)]
     _request(command, walk, [url], method, sent)
     if output := options.value("-o", "--output"):
         store(command, walk, output, _body(command, [url]))
@@ -132,6 +132,8 @@ def downloader(command: Command, walk: Walk) -> Stream | None:
     urls = [word for word in options.operands if "://" in word]
     _request(command, walk, urls, None, [])
     output = options.value("-o", "--out", "--output")
+    if not urls:  # a torrent, a list, or some other program of this name
+        walk.emit(Opaque(command))
     if output == "-":
         return _body(command, urls)
     for url in urls:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from shellguard.effects.code import code_in
 from shellguard.effects.model import UNKNOWN, Action, Command, Fetch, Opaque, Risk, Stream, Walk, stream_of
 from shellguard.effects.network import host_of
 from shellguard.effects.options import parse
 from shellguard.effects.programs._files import arguments, change, is_folder
-from shellguard.effects.programs._transfer import content_of, elsewhere, upload
+from shellguard.effects.programs._transfer import elsewhere, upload
 from shellguard.effects.registry import reads
+from shellguard.effects.streams import derived
 
 _SSH = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w --ssh --port"
 _RCLONE = (
@@ -40,9 +40,7 @@ def ssh(command: Command, walk: Walk) -> Stream | None:
     there = elsewhere(command, host_of(url))
     if not after.operands:
         return walk.run(replace(there, argv=("sh",))) if command.stdin else None
-    if after.operands[0] == UNKNOWN:
-        code_in(stream_of(after.operands[0]), command, walk, shell=True)
-    return walk.run_text(" ".join(after.operands), there)
+    return walk.run_text(derived(" ".join(after.operands), *after.operands), there)
 
 
 @reads("sshpass")
@@ -81,9 +79,9 @@ def sftp(command: Command, walk: Walk) -> None:
     options = arguments(command, "-B -b -c -D -e -F -i -J -l -o -P -R -S -s -u -X")
     url = _url(options.operands[-1]) if options.operands else UNKNOWN
     walk.emit(Fetch(command, url))
-    batch = content_of(command, walk, options.value("-b") or "-")
+    batch = walk.content(options.value("-b") or "-", command)
     script = options.values("-e", "-c") if command.program == "lftp" else []
-    for line in re.split("[\n;]", "\n".join([*script, batch and batch.text or ""])):
+    for line in re.split("[\n;]", "\n".join([*script, batch.text or ""])):
         verb, *rest = line.strip().lstrip("-@").split() or [""]
         words = [word.strip("\"'") for word in parse(rest).operands]
         if verb in ("rm", "mrm", "delete", "mdelete") or verb == "mirror" and "--delete" in rest:
@@ -135,7 +133,7 @@ def receive(command: Command, walk: Walk, sources: list[str], target: str, recur
 
 
 def _send(command: Command, walk: Walk, sources: list[str], url: str) -> None:
-    upload(command, walk, url, (content_of(command, walk, word) for word in sources if not is_remote(word)))
+    upload(command, walk, url, (walk.content(word, command) for word in sources if not is_remote(word)))
     walk.emit(Risk(command, "remote.write"))
 
 

@@ -4,7 +4,7 @@ import re
 
 from shellguard.effects.model import Command, Fetch, Opaque, Risk, Stream, Walk
 from shellguard.effects.programs._files import arguments
-from shellguard.effects.programs._transfer import content_of, upload
+from shellguard.effects.programs._transfer import upload
 from shellguard.effects.registry import reads
 
 
@@ -32,7 +32,7 @@ def socat(command: Command, walk: Walk) -> Stream | None:
         walk.emit(Opaque(command))
     if not network or "listen" in network:
         return None
-    sent = content_of(command, walk, file.partition(",")[0]) if file else command.stdin
+    sent = walk.content(file.partition(",")[0], command) if file else command.stdin
     return _connect(command, walk, re.sub(r":\w+(,.*)?$", "", ends[network]), sent)
 
 

@@ -65,6 +65,8 @@ def test_every_route_to_a_client(project):
         database.mongo_drop mongosh shop wipe.js
         allow psql -f safe.sql
         allow psql -l
+        allow pg_dump shop | psql copy
+        allow ./tables | while read t; do psql -c "select * from $t"; done
         allow pg_dump shop > /tmp/shop.sql
         allow mysql -u drop table
     """)
