@@ -202,8 +202,8 @@ def _switch(call: Call, options: Options, revision: str | None, made: str | None
         _in_submodules(call, options)
     elif revision:
         call.opaque()
-    if forced:
-        stranded, save = history.move_refs(call, {f"refs/heads/{forced}": target.id if target else None})
+    if name := forced or (discards and made):
+        stranded, save = history.move_refs(call, {f"refs/heads/{name}": target.id if target else None})
         lost += stranded
     if discards or lost or (forced and history.exists(call, f"refs/heads/{forced}")):
         if revision and not discards:

@@ -25,8 +25,8 @@ def clean(call: Call, words: list[str]) -> None:
         sweep = _Sweep(Files(call), options)
         for name, folder in sweep.doomed():
             rule = None if sweep.saved(name + "/" * folder) and not options.has("-x", "-X") else RULE
-            if rule or not folder:
-                call.changes(Action.DELETE, sweep.files.path(name), recursive=folder, rule=rule)
+            action = Action.DELETE if rule or not folder else Action.SCATTER
+            call.changes(action, sweep.files.path(name), recursive=folder and bool(rule), rule=rule)
     call.loses(RULE)
 
 
@@ -47,7 +47,7 @@ class _Sweep:
 
     def doomed(self) -> list[tuple[str, bool]]:
         """The top-most entries that go, each with whether it is a folder."""
-        return self._inside("", False)[0]
+        return self._inside("", False, False)[0]
 
     def _is_ignored(self, name: str, folder: bool) -> bool:
         for pattern in reversed(self.excluded):
@@ -58,7 +58,7 @@ class _Sweep:
         text = name.encode(errors="replace").decode() + "/" * folder
         return not self.ignored_too and bool(self.files.call.repo.path_is_ignored(text))
 
-    def _inside(self, parent: str, ignored: bool) -> tuple[list[tuple[str, bool]], bool]:
+    def _inside(self, parent: str, ignored: bool, named: bool) -> tuple[list[tuple[str, bool]], bool]:
         """What goes below a folder, and whether that is all it holds."""
         found, whole = [], True
         try:
@@ -68,19 +68,24 @@ class _Sweep:
         for entry in entries:
             name = f"{parent}/{entry.name}".lstrip("/")
             folder = entry.is_dir(follow_symlinks=False)
-            gone = [] if name in self.tracked or name == ".git" else self._entry(name, folder, ignored)
+            gone = [] if name in self.tracked or name == ".git" else self._entry(name, folder, ignored, named)
             found += gone
             whole = whole and gone == [(name, folder)]
         return found, whole
 
-    def _entry(self, name: str, folder: bool, ignored: bool) -> list[tuple[str, bool]]:
-        named = name in self.spec
+    def _entry(self, name: str, folder: bool, ignored: bool, named: bool) -> list[tuple[str, bool]]:
+        # Once an untracked folder matches, git no longer asks the pathspec about what it holds.
+        # Nor does it then see that a file which the pathspec leaves out is ignored.
+        unseen = named and name not in self.spec
+        named = named or name in self.spec
         if not named and not (folder and self.spec.reaches_into(name)):
             return []
-        ignored = ignored or self._is_ignored(name, folder)
+        ignored = ignored or (not unseen and self._is_ignored(name, folder))
         if name in self.parents or f"{self.start}/".startswith(name + "/"):
-            return self._inside(name, ignored)[0]
+            return self._inside(name, ignored, False)[0]
         self.budget -= 1
+        # An ignored folder goes whole even if the pathspec names only something inside it.
+        named = named or (ignored and self.only_ignored)
         wanted = named and ignored == self.only_ignored
         if not folder:
             return [(name, False)] if wanted else []
@@ -91,5 +96,7 @@ class _Sweep:
             return [(name, True)] if wanted and self.repositories else []
         if self.budget < 0 or (wanted and ignored | self.ignored_too and not self.excluded and is_output(path, True)):
             return [(name, True)]
-        found, whole = self._inside(name, ignored)
-        return [(name, True)] if whole and (wanted or (found and self.folders)) else found
+        found, whole = self._inside(name, ignored, named)
+        if whole and (wanted or (found and named)):
+            return [(name, True)] if self.folders else []
+        return found

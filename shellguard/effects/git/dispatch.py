@@ -50,6 +50,8 @@ def read(command: Command, walk: Walk, options: Options) -> Stream | None:
 def _read(call: Call, name: str, words: list[str], aliases: int) -> Stream | None:
     if words[:1] in (["-h"], ["--help"]):
         return None
+    if name in ("branch", "tag", "stash", "reflog", "worktree") and _only_lists(name, words):
+        return None
     if name in _READERS:
         module = import_module(f"{__package__}.{_READERS[name]}")
         reader: Callable[[Call, list[str]], Stream | None] = getattr(module, _READ_AS.get(name, name.replace("-", "_")))
@@ -72,6 +74,13 @@ def _read(call: Call, name: str, words: list[str], aliases: int) -> Stream | Non
             call.options.given += expanded.given
             return _alias(call, [*expanded.operands, *words], aliases + 1)
     return None
+
+
+def _only_lists(name: str, words: list[str]) -> bool:
+    """If so, the repository need not be opened."""
+    if name in ("branch", "tag"):
+        return all(word.startswith("-") for word in words)
+    return words[:1] in (["list"], ["show"]) or (name == "reflog" and not words)
 
 
 def _alias(call: Call, words: list[str], aliases: int) -> Stream | None:

@@ -48,10 +48,6 @@ class Pathspec:
             (self._unwanted if excludes else self._wanted).append(re.compile(either, re.I * ("icase" in magic)))
         return excludes
 
-    @property
-    def has_exceptions(self) -> bool:
-        return bool(self._unwanted)
-
     def __contains__(self, name: str) -> bool:
         if any(pattern.fullmatch(name) for pattern in self._unwanted):
             return False

@@ -55,7 +55,7 @@ def branch(call: Call, words: list[str]) -> None:
         if call.is_visible:
             old, new = f"refs/heads/{names[0]}" if names[1:] else history.head_ref(call), f"refs/heads/{names[-1]}"
             if old != new and forced and history.exists(call, new):
-                _set_refs(call, {new: old}, old, f"logs/{old}", "config", "HEAD")
+                _set_refs(call, {new: old}, old, f"logs/{old}", "config", "HEAD", "logs/HEAD")
     elif not options.has("-l", "--list", "-a", "-r", "-u", "--set-upstream-to", "--unset-upstream", *_LISTING.split()):
         _create(call, f"refs/heads/{names[0]}", names[1] if names[1:] else "HEAD", forced)
 
@@ -102,7 +102,9 @@ def stash(call: Call, words: list[str]) -> None:
             paths = options.operands if verb == "push" and options.operands else [":/"]
             partial = options.has("-p", "--patch", "-S", "--staged", "--pathspec-from-file")
             untracked = options.has("-u", "--include-untracked", "-a", "--all")
-            earlier.stashed.append((["/"] if partial else paths, call.cwd, untracked))
+            selection = (["/"] if partial else paths, call.cwd, untracked)
+            # A second one would find nothing left to stash.
+            earlier.stashed += [selection] * (selection not in earlier.stashed)
         elif earlier.stashed:
             earlier.stashed.pop()
             earlier.applied.update([-1] if verb == "apply" else [])

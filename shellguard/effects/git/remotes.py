@@ -1,12 +1,11 @@
 """Commands that talk to another repository. None of this opens the local one unless it must."""
 
-import os
 import re
 
 from shellguard.effects.git.call import Call
 from shellguard.effects.model import Fetch, Risk, shown
 from shellguard.effects.options import parse
-from shellguard.effects.programs._files import make_folder
+from shellguard.effects.programs._files import exists, make_folder
 from shellguard.text import listing
 
 _FETCH_VALUED = (
@@ -26,9 +25,9 @@ def _contacts(call: Call, words: list[str]) -> None:
 
 def _new_repository(call: Call, word: str) -> None:
     path = call.here.path(word, follow=True)
-    make_folder(call.command, call.walk, path)
-    if not call.command.remote and not os.path.exists(path + "/.git"):
+    if not call.command.remote and not exists(call.command, call.walk, path + "/.git"):
         call.fresh.add(path)
+    make_folder(call.command, call.walk, path)
 
 
 def clone(call: Call, words: list[str]) -> None:

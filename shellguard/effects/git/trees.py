@@ -11,7 +11,7 @@ from shellguard.effects.git.call import Call, CannotTell
 from shellguard.effects.git.files import Files
 from shellguard.effects.model import Action, known
 from shellguard.effects.options import parse
-from shellguard.effects.programs._files import make_folder, note_folder
+from shellguard.effects.programs._files import make_folder, note_gone
 from shellguard.effects.programs.copying import move
 
 RULE = "git.worktree_remove"
@@ -41,6 +41,9 @@ def _remove(call: Call, word: str, forced: bool) -> None:
         return
     linked = {os.path.realpath(call.repo.lookup_worktree(name).path): name for name in call.repo.list_worktrees()}
     path = call.here.path(word, follow=True)
+    if path in call.fresh:
+        call.changes(Action.DELETE, path, recursive=True, rule=RULE)
+        return
     # The end of a path is enough to name a work tree.
     path = path if path in linked else next((place for place in linked if place.endswith("/" + word)), "")
     repo = repos.open_repo(path) if path else None
@@ -48,7 +51,7 @@ def _remove(call: Call, word: str, forced: bool) -> None:
     if repo is None or (not forced and repo.status(untracked_files="normal")):
         return
     call.changes(Action.DELETE, path, recursive=True, rule=RULE)
-    note_folder(call.command, call.walk, path, present=False)
+    note_gone(call.command, call.walk, path)
     tips = [repo.head.peel(pygit2.Commit).id] if repo.head_is_detached else []
     lost = history.describe(history.stranded(call, tips, {}), "on its detached HEAD")
     call.loses(RULE, lost, call.shared(f"worktrees/{linked[path]}"))

@@ -1,11 +1,16 @@
 """What the readers of file programs share."""
 
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import cast
 
 from shellguard.disk.paths import lineage, lstat
-from shellguard.effects.model import Action, Command, FileChange, Stream, Walk, is_bulk, known, stream_of
+from shellguard.effects import streams
+from shellguard.effects.globs import Glob
+from shellguard.effects.limits import TooMany, budget
+from shellguard.effects.model import Action, Command, FileChange, Stream, Walk, is_bulk, known
 from shellguard.effects.options import Options, parse
 
 # Past this many files, a reader names their folder instead.
@@ -56,16 +61,24 @@ def is_real_folder(command: Command, walk: Walk, path: str) -> bool:
     return is_folder(command, walk, path) and not os.path.islink(path)
 
 
-def note_folder(command: Command, walk: Walk, path: str, present: bool = True) -> None:
-    """Remember that the line makes or removes a folder: `mv a a.old && mv b a` does not put b inside a."""
+def _marks(walk: Walk) -> dict[str, bool]:
+    return cast(dict[str, bool], walk.notes.setdefault("files.present", {}))
+
+
+def note_folder(command: Command, walk: Walk, path: str) -> None:
     if not command.remote:
-        cast(dict[str, bool], walk.notes.setdefault("folders", {}))[path] = present
-        if present:
-            walk.make_dir(path)
+        _marks(walk)[path] = True
+        walk.make_dir(path)
+
+
+def note_gone(command: Command, walk: Walk, path: str) -> None:
+    """Remember that the line takes this away: `mv a a.old && mv b a` does not put b inside a."""
+    if not command.remote:
+        _marks(walk)[path] = False
 
 
 def _mark(walk: Walk, path: str) -> bool | None:
-    marks = cast(dict[str, bool] | None, walk.notes.get("folders"))
+    marks = _marks(walk)
     return next((marks[place] for place in lineage(path) if place in marks), None) if marks else None
 
 
@@ -85,6 +98,16 @@ def make_folder(command: Command, walk: Walk, path: str) -> None:
         walk.emit(FileChange(command, Action.CREATE, new[-1]))
 
 
+def matches(command: Command, walk: Walk, pattern: str, *options: str) -> list[str]:
+    """Expand a pattern for a program, with these options of bash. Too many names are one unknown name."""
+    if visible_here(command, command.path(pattern)):
+        with suppress(TooMany):
+            found = Glob(command.cwd, frozenset(options), budget(walk), 10 * MOST_FILES).matches(pattern)
+            if len(found) <= MOST_FILES:
+                return [streams.word(name, bulk=True) for name in found]
+    return [streams.any_of([re.split(r"[*?[]", pattern)[0]])]
+
+
 def read_start(command: Command, walk: Walk, path: str, most: int = 1 << 20) -> str | None:
     """The text of a file at this point of the line, if it can be told and is no longer than `most`."""
     written = walk.written(path)
@@ -102,13 +125,5 @@ def read_start(command: Command, walk: Walk, path: str, most: int = 1 << 20) -> 
 
 def content_of(command: Command, walk: Walk, words: Iterable[str]) -> Stream | None:
     """Where the output of a filter that reads these files comes from. None if it reads only its input."""
-    parts = []
-    for word in filter(None, words):
-        if word != "-":
-            path = command.path(word)
-            earlier = stream_of(word) if word.startswith("/dev/fd/") else walk.written(path)
-            parts += [Stream(files=(path,)), earlier or Stream()]
-    if not parts:
-        return None
-    files, urls = (file for part in parts for file in part.files), (url for part in parts for url in part.urls)
-    return Stream(files=tuple(dict.fromkeys(files)), urls=tuple(urls), decoded=any(part.decoded for part in parts))
+    parts = [walk.content(word, command) for word in words if word]
+    return streams.traced(None, parts) if parts else None

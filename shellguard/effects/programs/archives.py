@@ -13,7 +13,6 @@ from shellguard.effects.programs._files import (
     arguments,
     change,
     content_of,
-    exists,
     is_folder,
     make_folder,
     visible_here,
@@ -140,7 +139,7 @@ def unzip(command: Command, walk: Walk) -> Stream | None:
     archive, *patterns = options.operands
     if options.has("-p", "-c"):
         return content_of(command, walk, [archive])
-    names = members(command, walk, archive if exists(command, walk, command.path(archive)) else archive + ".zip")
+    names = members(command, walk, archive) or members(command, walk, archive + ".zip")
     if names is not None:
         # After -x, the patterns name what to leave out; all of it is taken to be written.
         names = _chosen(names, () if options.has("-x") else patterns)

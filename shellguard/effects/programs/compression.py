@@ -1,7 +1,7 @@
 """Programs that compress single files."""
 
 from shellguard.effects.model import Action, Command, FileChange, Stream, Walk
-from shellguard.effects.programs._files import arguments, change, content_of, exists, is_folder
+from shellguard.effects.programs._files import arguments, change, content_of, exists, is_folder, note_gone
 from shellguard.effects.registry import reads
 
 # The ending that each adds, and the names under which it packs, unpacks, and unpacks to its output.
@@ -49,4 +49,5 @@ def compress(command: Command, walk: Walk) -> Stream | None:
             walk.write(target, content_of(command, walk, [word]) or Stream())
             if removes:
                 walk.emit(FileChange(command, Action.DELETE, source))
+                note_gone(command, walk, source)
     return None

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 
 from shellguard.disk.paths import lstat
-from shellguard.effects.model import Action, Command, FileChange, Stream, Walk, is_bulk, known, stream_of
+from shellguard.effects.model import Action, Command, FileChange, Walk, is_bulk, known
 from shellguard.effects.options import Options
 from shellguard.effects.programs._files import (
     MOST_FILES,
@@ -17,6 +17,7 @@ from shellguard.effects.programs._files import (
     is_real_folder,
     make_folder,
     note_folder,
+    note_gone,
     visible_here,
 )
 from shellguard.effects.registry import reads
@@ -67,11 +68,6 @@ def differs(source: str, target: str) -> bool:
         return True
 
 
-def _pass_content(walk: Walk, word: str, source: str, target: str) -> None:
-    content = stream_of(word) if word.startswith("/dev/fd/") else walk.written(source)
-    walk.write(target, content or Stream(files=(source,)))
-
-
 def move(command: Command, walk: Walk, word: str, target: str) -> None:
     """A rename of the file that `word` names to the path `target`."""
     source = command.path(word.rstrip("/") or word)
@@ -82,11 +78,11 @@ def move(command: Command, walk: Walk, word: str, target: str) -> None:
     if not is_real_folder(command, walk, target):
         walk.emit(FileChange(command, Action.REPLACE, target, bulk=bulk and differs(source, target)))
     walk.emit(FileChange(command, Action.MOVE, source, folder, bulk, destination=target))
+    note_gone(command, walk, source)
     if folder:
-        note_folder(command, walk, source, present=False)
         note_folder(command, walk, target)
     else:
-        _pass_content(walk, word, source, target)
+        walk.write(target, walk.content(word, command))
 
 
 @reads("mv", "gmv")
@@ -104,10 +100,7 @@ def copy_file(command: Command, walk: Walk, word: str, target: str, keep: bool =
     if source == target or (keep and exists(command, walk, target)):
         return
     walk.emit(FileChange(command, Action.REPLACE, target, bulk=is_bulk(word) and differs(source, target)))
-    if word in ("/dev/stdin", "/dev/fd/0"):
-        walk.write(target, command.stdin or Stream())
-    else:
-        _pass_content(walk, word, source, target)
+    walk.write(target, walk.content(word, command))
 
 
 def copy_tree(command: Command, walk: Walk, source: str, target: str, keep: bool = False) -> None:

@@ -7,6 +7,7 @@ from shellguard.effects.options import parse
 from shellguard.effects.programs._files import arguments, change, content_of, is_folder, read_start
 from shellguard.effects.programs.writers import store
 from shellguard.effects.registry import reads
+from shellguard.effects.streams import lazy, traced
 
 _SED_COMMAND = re.compile(
     r"""
@@ -41,7 +42,7 @@ def edit_in_place(command: Command, walk: Walk, words: list[str], suffix: str | 
     change(command, walk, Action.EDIT, words, follow=follow)
     for path in map(command.path, words):
         if before := walk.written(path):
-            walk.write(path, Stream(files=before.files, urls=before.urls, decoded=before.decoded))
+            walk.write(path, traced(None, [before]))
 
 
 @reads("sed", "gsed")
@@ -122,11 +123,11 @@ def filter_to_file(command: Command, walk: Walk) -> Stream | None:
         output = words.pop()
     content = content_of(command, walk, words)
     if output and output != "-":
-        store(command, walk, output, content)
+        store(command, walk, output, content or traced(None, [command.stdin]))
         return Stream(text="")
     # Put in another order, a list of files still names the same files.
-    if command.stdin and command.stdin.paths is not None and not words and not options.has("-c", "-C", "--count"):
-        return Stream(paths=command.stdin.paths)
+    if (stdin := command.stdin) and not words and not options.has("-c", "-C", "--count"):
+        return lazy(lambda: (None, stdin.paths))
     return content
 
 

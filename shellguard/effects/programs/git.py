@@ -1,9 +1,10 @@
 """git. Commands that only look are settled here; the rest load `effects.git`."""
 
 from shellguard.effects.model import Action, Command, Stream, Walk
-from shellguard.effects.options import parse
+from shellguard.effects.options import Options, parse
 from shellguard.effects.programs._files import change
 from shellguard.effects.registry import reads
+from shellguard.effects.streams import lazy
 
 _VALUED = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source"
 _ONLY_LOOK = frozenset(
@@ -26,9 +27,13 @@ def git(command: Command, walk: Walk) -> Stream | None:
             folder = "".join(f"{part}/" for part in options.values("-C"))
             outputs = parse(words, "--output").values("--output")
             change(command, walk, Action.REPLACE, (word if word[:1] == "/" else folder + word for word in outputs))
-        # Names are worth working out only if something may take them.
-        if _NAME_FILES.isdisjoint(options.operands) or command.line.strip() == command.text.strip():
+        if _NAME_FILES.isdisjoint(options.operands):
             return None
+        return lazy(lambda: ((output := _read(command, walk, options) or Stream()).text, output.paths))
+    return _read(command, walk, options)
+
+
+def _read(command: Command, walk: Walk, options: Options) -> Stream | None:
     from shellguard.effects.git import dispatch
 
     return dispatch.read(command, walk, options)

@@ -1,13 +1,14 @@
 """Interpreters: finding the script in their arguments or input."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from shellguard.effects.code import code_in
 from shellguard.effects.model import Command, Opaque, Risk, Stream, Walk, stream_of
 from shellguard.effects.options import Options, parse
 from shellguard.effects.programs.editors import edit_in_place
 from shellguard.effects.registry import reads
+from shellguard.effects.streams import traced
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,17 +79,13 @@ def interpret(command: Command, walk: Walk) -> Stream | None:
         walk.emit(Opaque(command))
     file, stdin = None, command.stdin
     if scripts:
-        sources = [replace(stream_of(script) or Stream(), text=script) for script in scripts]
+        sources = [traced(Stream(script), [stream_of(script)]) for script in scripts]
     elif not words or words[0] in ("-", "/dev/stdin"):
         sources, words, stdin = [stdin] if stdin else [], words[1:], None
     else:
         word, *words = words
-        if word.startswith("/dev/fd/"):
-            source = stream_of(word)
-        else:
-            file = command.path(word, follow=True)
-            source = walk.written(file)
-        sources = [replace(source, files=(*source.files, file)) if file else source] if source else []
+        file = None if word.startswith("/dev/fd/") else command.path(word, follow=True)
+        sources = [walk.content(word, command)]
     if sources and not file and (scripts or sources[0].text is not None or not sources[0].files):
         walk.emit(Risk(command, "script.inline"))
     text = "\n".join(code_in(source, command, walk, shell=False) or "" for source in sources)

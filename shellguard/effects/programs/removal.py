@@ -3,22 +3,22 @@
 import os
 
 from shellguard.disk.paths import lineage
-from shellguard.effects.model import Action, Command, FileChange, Walk, is_bulk, known
-from shellguard.effects.programs._files import arguments, change, is_real_folder, note_folder, visible_here
+from shellguard.effects.globs import is_pattern
+from shellguard.effects.model import Action, Command, FileChange, Walk, is_bulk
+from shellguard.effects.programs._files import arguments, change, is_real_folder, matches, note_gone, visible_here
 from shellguard.effects.registry import reads
+
+_MOST_BRACES = 4
 
 
 def remove(command: Command, walk: Walk, word: str, recursive: bool, empty_folders: bool = False) -> None:
     if not word:
         return
     path = command.path(word)
-    if is_real_folder(command, walk, path):
-        if not recursive and not empty_folders:
-            return
-        if recursive:
-            note_folder(command, walk, path, present=False)
-        elif not _may_be_empty(command, walk, path):
-            return
+    stays = not recursive and is_real_folder(command, walk, path)
+    if stays and not (empty_folders and _may_be_empty(command, walk, path)):
+        return
+    note_gone(command, walk, path)
     walk.emit(FileChange(command, Action.DELETE, path, recursive, is_bulk(word)))
 
 
@@ -62,18 +62,16 @@ def rmdir(command: Command, walk: Walk) -> None:
 @reads("rimraf", "del-cli", "premove")
 def rimraf(command: Command, walk: Walk) -> None:
     """These expand a quoted pattern themselves."""
+    import bracex
+
     options = arguments(command, "--cwd --tmp --impl --max-retries --retry-delay --backoff", dry="-h -d --dry-run")
     for word in options.operands:
         if word.startswith("!"):
             continue
         word = os.path.join(options.value("--cwd") or "", word) if options.has("--cwd") else word
-        if any(mark in word for mark in "*?[{") and known(word) and visible_here(command, command.cwd):
-            from shellguard.effects.programs._patterns import matches
-
-            for match in matches(word, command.cwd, braces=True):
-                remove(command, walk, match, recursive=True)
-        else:
-            remove(command, walk, word, recursive=True)
+        for pattern in bracex.expand(word, limit=0) if word.count("{") <= _MOST_BRACES and ".." not in word else [word]:
+            for name in matches(command, walk, pattern, "globstar") if is_pattern(pattern) else [pattern]:
+                remove(command, walk, name, recursive=True)
 
 
 @reads("trash", "trash-put", "rmtrash", "gvfs-trash", "gio")

@@ -17,7 +17,9 @@ from shellguard.effects.programs._files import (
     read_start,
     visible_here,
 )
+from shellguard.effects.programs._transfer import upload
 from shellguard.effects.programs.copying import copy_file, differs
+from shellguard.effects.programs.remote import is_remote
 from shellguard.effects.registry import reads
 
 _VALUED = (
@@ -25,7 +27,6 @@ _VALUED = (
     "--suffix --link-dest --compare-dest --copy-dest --chmod --chown --port --bwlimit --timeout --rsync-path "
     "--log-file --password-file --max-size --min-size --max-delete --temp-dir --partial-dir --info --out-format"
 )
-_REMOTE = re.compile(r"[^/\0]+:")
 _MOST_LOOKED_AT = 10 * MOST_FILES
 
 
@@ -37,10 +38,12 @@ def rsync(command: Command, walk: Walk) -> None:
     *sources, destination = options.operands
     deletes = any(name == "--del" or name.startswith("--delete") for name, _ in options.given)
     recursive = options.has("-r", "-a", "-d", "--recursive", "--archive", "--dirs")
-    for word in options.operands:
-        if word.startswith("rsync://"):
-            walk.emit(Fetch(command, word))
-    if _REMOTE.match(destination):
+    urls = {word: word if "://" in word else f"ssh://{word}" for word in options.operands if is_remote(word)}
+    for url in urls.values():
+        walk.emit(Fetch(command, url))
+    if is_remote(destination):
+        upload(command, walk, urls[destination], (walk.content(word, command) for word in sources))
+        walk.emit(Risk(command, "remote.write"))
         if deletes:
             walk.emit(Risk(command, "sync.remote_delete", f"deletes files in {shown(destination)}"))
     else:
@@ -49,10 +52,10 @@ def rsync(command: Command, walk: Walk) -> None:
             sync.transfer(word, destination, sources, recursive)
     if options.has("--remove-source-files"):
         for word in sources:
-            if _REMOTE.match(word):
+            if is_remote(word):
                 walk.emit(Risk(command, "sync.remote_delete", f"deletes files in {shown(word)}"))
             else:
-                change(command, walk, Action.DELETE, [word], recursive=recursive)
+                change(command, walk, Action.DELETE, [word], recursive=is_folder(command, walk, command.path(word)))
 
 
 class _Sync:
@@ -72,7 +75,7 @@ class _Sync:
 
     def transfer(self, word: str, destination: str, sources: list[str], recursive: bool) -> None:
         command, walk = self.command, self.walk
-        remote, folder = _REMOTE.match(word), command.path(destination, follow=True)
+        remote, folder = is_remote(word), command.path(destination, follow=True)
         source, name = UNKNOWN if remote else command.path(word), re.split("[/:]", word)[-1]
         if self.options.has("-R", "--relative"):
             name = os.path.normpath(word.rpartition("/./")[2].rpartition(":")[2]).lstrip("/")

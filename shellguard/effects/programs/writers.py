@@ -4,6 +4,7 @@ from shellguard.effects.model import Action, Command, Stream, Walk, stream_of
 from shellguard.effects.programs._files import arguments, change, exists, make_folder, note_folder
 from shellguard.effects.programs.permissions import judge_mode
 from shellguard.effects.registry import reads
+from shellguard.effects.streams import joined, traced
 
 
 @reads("mkdir", "gmkdir")
@@ -31,14 +32,7 @@ def store(command: Command, walk: Walk, word: str, content: Stream | None, appen
     path = command.path(word, follow=True)
     content = content or Stream()
     if append and exists(command, walk, path):
-        before = walk.written(path) or Stream(files=(path,))
-        content = Stream(
-            text=None if before.text is None or content.text is None else before.text + content.text,
-            files=before.files + content.files,
-            urls=before.urls + content.urls,
-            decoded=before.decoded or content.decoded,
-            producers=before.producers + content.producers,
-        )
+        content = joined([walk.content(path, command), content]) or content
     change(command, walk, Action.EDIT if append else Action.REPLACE, [word])
     walk.write(path, content)
 
@@ -71,12 +65,9 @@ def truncate(command: Command, walk: Walk) -> None:
 @reads("dd", "gdd", "dcfldd", "dc3dd")
 def dd(command: Command, walk: Walk) -> Stream | None:
     settings = dict(word.split("=", 1) for word in arguments(command).operands if "=" in word)
-    content = command.stdin
-    if settings.get("if"):
-        source = command.path(settings["if"], follow=True)
-        content = walk.written(source) or Stream(files=(source,))
-    if content and settings.keys() & {"count", "skip", "conv"}:
-        content = Stream(files=content.files, urls=content.urls, decoded=content.decoded, producers=content.producers)
+    content = walk.content(settings.get("if") or "-", command)
+    if settings.keys() & {"count", "skip", "conv"}:
+        content = traced(None, [content])
     if "of" not in settings:
         return content
     store(command, walk, settings["of"], content, append="notrunc" in settings.get("conv", "") or "seek" in settings)

@@ -8,24 +8,26 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from shellguard.effects import streams
 from shellguard.effects.code import code_in
 from shellguard.effects.model import UNKNOWN, Action, Command, Fetch, Stream, Walk, Word, is_bulk, known, stream_of
 from shellguard.effects.programs import copying, removal
-from shellguard.effects.programs._files import change, is_folder, make_folder
-from shellguard.effects.programs._patterns import bulk, matches
+from shellguard.effects.programs._files import change, is_folder, make_folder, matches
 from shellguard.effects.programs.permissions import judge_mode
 
 # Stands for the random part of a temporary name.
 _TEMPORARY = "tmp-of-this-script"
 
 
+def bulk(text: str) -> str:
+    return streams.word(text, bulk=True)
+
+
 def unknown_from(stream: Stream | None) -> str:
     """A value that cannot be told, but whose origin can."""
     if stream is None or not (stream.urls or stream.decoded):
         return UNKNOWN
-    word = Word(UNKNOWN)
-    word.stream = replace(stream, text=None)
-    return word
+    return streams.word(UNKNOWN, stream=streams.traced(None, [stream]))
 
 
 def derived(values: Sequence[object]) -> str:
@@ -35,12 +37,7 @@ def derived(values: Sequence[object]) -> str:
 
 def joined(parts: Sequence[str]) -> str:
     """The parts as one text, which remembers where they came from."""
-    stream = stream_of(derived(parts))
-    if stream is None:
-        return "".join(parts)
-    word = Word("".join(parts))
-    word.stream = stream
-    return word
+    return streams.word("".join(parts), stream=stream_of(derived(parts)))
 
 
 class Host:
@@ -72,15 +69,11 @@ class Host:
     def can_list(self, path: str) -> bool:
         return known(self.command.path(path or ".")) and not self.command.remote
 
-    def glob(self, pattern: str, *, deep: bool = True, hidden: bool = False) -> list[Word]:
-        if not self.can_list(pattern):
-            return [bulk(pattern.partition("*")[0] + UNKNOWN)]
-        return matches(pattern, self.command.cwd, deep=deep, hidden=hidden)
+    def glob(self, pattern: str, *, deep: bool = True, hidden: bool = False) -> list[str]:
+        return matches(self.command, self.walk, pattern, *["globstar"] * deep, *["dotglob"] * hidden)
 
-    def names_in(self, folder: str) -> list[Word]:
-        if not self.can_list(folder):
-            return [bulk(UNKNOWN)]
-        return matches("*", self.absolute(folder), hidden=True)
+    def names_in(self, folder: str) -> list[str]:
+        return matches(replace(self.command, cwd=self.absolute(folder)), self.walk, "*", "dotglob")
 
     def _named(self, *paths: str) -> bool:
         """Whether these are worth reporting as single files."""
@@ -91,7 +84,7 @@ class Host:
 
     def remove(self, path: str) -> None:
         many = self.in_bulk or is_bulk(path)
-        if self._named(path) or (many and known(path[:1]) and _TEMPORARY not in self.command.path(path)):
+        if self._named(path) or (many and _TEMPORARY not in self.command.path(path)):
             removal.remove(self.command, self.walk, bulk(path) if many else path, False, empty_folders=True)
 
     def remove_tree(self, path: str) -> None:

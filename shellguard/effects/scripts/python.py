@@ -6,18 +6,15 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable, Sequence
 
 from shellguard.effects.model import UNKNOWN, Unresolved, known
-from shellguard.effects.programs._patterns import bulk
 from shellguard.effects.scripts import python_calls as library
 from shellguard.effects.scripts import python_expressions as operators
-from shellguard.effects.scripts.host import Host, derived
-from shellguard.effects.scripts.python_values import Function, Listing, Method, Name, text_of
+from shellguard.effects.scripts.host import Host, bulk, derived
+from shellguard.effects.scripts.python_values import Function, Listing, Method, Name, OneOf, one_of, text_of
 
 _FILE = "<inline script>"
 # The parser refuses UNKNOWN itself. This is a name outside a string, and turns back into UNKNOWN within one.
 _STAND_IN = "_unknown_to_shellguard_"
 _MOST_STEPS = 300_000
-# The script's bad escapes are not the guard's to warn of.
-warnings.filterwarnings("ignore", module=_FILE)
 
 
 class _TooLong(Exception):
@@ -41,6 +38,8 @@ class _Script:
         self.starred: list[str] = []
 
     def run(self, text: str) -> None:
+        # The script's bad escapes are not the guard's to warn of.
+        warnings.filterwarnings("ignore", module=_FILE)
         try:
             tree = ast.parse(text.replace(UNKNOWN, _STAND_IN).encode(errors="replace"), _FILE)
         except (SyntaxError, ValueError):
@@ -52,7 +51,7 @@ class _Script:
         return all(self.statement(node) for node in body)
 
     def perhaps(self, *branches: Sequence[ast.stmt]) -> None:
-        """Any of these may run. Afterwards a name that they disagree about is unknown."""
+        """Any of these may run. Afterwards a name holds what any of them left there."""
         scope = self.names.maps[0]
         before, outcomes = dict(scope), []
         for branch in branches:
@@ -60,11 +59,7 @@ class _Script:
             outcomes.append(dict(scope))
             scope.update(before)
         for name in scope:
-            # None is what a name holds until the script has something to put there.
-            values = [outcome[name] for outcome in outcomes if name in outcome]
-            real = [value for value in values if value is not None] or values
-            same = all(value is real[0] or value == real[0] for value in real)
-            scope[name] = real[0] if same or isinstance(real[0], Name) else derived(real)
+            scope[name] = one_of([outcome[name] for outcome in outcomes if name in outcome])
 
     def statement(self, node: ast.stmt) -> bool:
         match node:
@@ -138,6 +133,9 @@ class _Script:
                 fits = isinstance(value, list) and len(value) == len(targets)
                 for at, inner in enumerate(targets):
                     self.assign(inner, operators.item(value, at) if fits else derived([value]))
+            case ast.Subscript(inner, index):
+                if isinstance(table := self.value(inner), dict):
+                    table[text_of(self.value(index))] = value
             case ast.Starred(inner):
                 self.assign(inner, UNKNOWN)
 
@@ -162,9 +160,13 @@ class _Script:
         items = self.value(source) if acts or self.may_act([source]) else UNKNOWN
         outer = self.host.in_bulk
         self.host.in_bulk = outer or isinstance(items, Listing)
-        for item in list(items) if isinstance(items, list) else [derived([items])]:
-            self.assign(target, item)
+        for item in list(items) if isinstance(items, list | dict) else [derived([items])]:
+            # Once half the steps are spent, one more round stands for all the rest.
+            is_last = self.steps > _MOST_STEPS // 2
+            self.assign(target, UNKNOWN if is_last else item)
             body()
+            if is_last:
+                break
         self.host.in_bulk = outer
         return isinstance(items, Listing)
 
@@ -225,7 +227,7 @@ class _Script:
             case ast.IfExp(test, body, otherwise):
                 holds = operators.truth(self.value(test))
                 return (
-                    derived(self.values([body, otherwise]))
+                    one_of(self.values([body, otherwise]))
                     if holds is None
                     else self.value(body if holds else otherwise)
                 )
@@ -240,6 +242,11 @@ class _Script:
                 return operators.item(owner_value, key)
             case ast.Slice(lower, upper, step):
                 return slice(*(self.value(part) if part else None for part in (lower, upper, step)))
+            case ast.Dict(keys, entries):
+                return {
+                    text_of(key and self.value(key)): self.value(entry)
+                    for key, entry in zip(keys, entries, strict=True)
+                }
             case ast.Lambda():
                 return node
         return derived(self.values(ast.iter_child_nodes(node)))
@@ -278,6 +285,8 @@ class _Script:
             case Name("map"), [function_value, list(items)]:
                 many = isinstance(items, Listing)
                 return [self.call(function_value, [bulk(text_of(item)) if many else item], {}) for item in list(items)]
+            case Name(), [OneOf(alternatives), *rest]:
+                return one_of([self.call(callee, [value, *rest], keywords) for value in alternatives])
         # A function that is handed to something else is probably called by it.
         for value in (*values, *keywords.values()):
             if isinstance(value, Function):
@@ -304,4 +313,4 @@ class _Script:
             self.block(function.body)
         self.active.pop()
         results, self.results, self.names = self.results, outer, self.names.parents
-        return results[0] if len(results) == 1 else derived(results)
+        return one_of(results)

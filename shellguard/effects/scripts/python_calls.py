@@ -1,12 +1,12 @@
 """What the functions and methods of Python's library do."""
 
-import glob
 import os
 import re
 import shlex
 from collections.abc import Callable
 from itertools import islice
 
+from shellguard.effects import globs
 from shellguard.effects.model import UNKNOWN, Stream, known, stream_of
 from shellguard.effects.programs._files import MOST_FILES
 from shellguard.effects.scripts.host import Host, derived, joined, unknown_from
@@ -127,6 +127,8 @@ def _computed(host: Host, name: str, values: list[object], first: str) -> object
         return list(result) if isinstance(result, tuple) else result
     if name in ("os.path.isdir", "os.path.isfile") and host.can_list(first) and os.path.exists(host.absolute(first)):
         return os.path.isdir(host.absolute(first)) == (name == "os.path.isdir")
+    if name == "enumerate" and values and isinstance(values[0], list):
+        return type(values[0])([UNKNOWN, item] for item in values[0])
     if name in ("list", "sorted", "tuple", "set", "reversed", "iter", "shlex.join") and values:
         return shlex.join(_items(values[0])) if name == "shlex.join" else values[0]
     results: dict[str, Callable[[], object]] = {
@@ -200,7 +202,11 @@ def attribute(host: Host, owner: object, name: str) -> object | None:
 def method(host: Host, owner: object, name: str, values: list[object], keywords: Keywords) -> object:
     if isinstance(owner, Path):
         return _path_method(host, owner.text, name, values, keywords)
-    if isinstance(owner, list) and values and name in ("append", "add", "extend"):
+    if isinstance(owner, dict) and name in ("keys", "values", "items"):
+        return [list(entry) if name == "items" else entry[name == "values"] for entry in owner.items()]
+    if isinstance(owner, dict) and name == "update":
+        owner |= values[0] if values and isinstance(values[0], dict) else {UNKNOWN: UNKNOWN}
+    elif isinstance(owner, list) and values and name in ("append", "add", "extend"):
         owner += (values[0] if isinstance(values[0], list) else [UNKNOWN]) if name == "extend" else values[:1]
         del owner[2 * MOST_FILES :]
     elif isinstance(owner, str) and name == "join" and values and isinstance(values[0], list) and known(owner):
@@ -232,7 +238,7 @@ def _path_method(host: Host, path: str, name: str, values: list[object], keyword
         host.touch(path)
     elif name in ("glob", "rglob", "iterdir"):
         pattern = "*" if name == "iterdir" else f"**/{first}" if name == "rglob" else first
-        return Listing(map(Path, host.glob(join([glob.escape(path), pattern]), hidden=True)))
+        return Listing(map(Path, host.glob(join([globs.escape(path), pattern]), hidden=True)))
     elif name in ("read_text", "read_bytes"):
         return unknown_from(host.walk.written(host.absolute(path)))
     results: dict[str, Callable[[], object]] = {

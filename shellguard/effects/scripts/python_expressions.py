@@ -58,6 +58,8 @@ def compare(operator: ast.cmpop, left: object, right: object) -> object:
 
 def item(owner: object, index: object) -> object:
     """`owner[index]`, where the index may be a slice."""
+    if isinstance(owner, dict) and known(key := text_of(index)):
+        return owner.get(key, UNKNOWN)
     if isinstance(index, int | slice) and (isinstance(owner, list) or (isinstance(owner, str) and known(owner))):
         try:
             found = owner[index]

@@ -4,6 +4,9 @@ import ast
 from dataclasses import dataclass
 
 from shellguard.effects.model import UNKNOWN
+from shellguard.effects.scripts.host import derived
+
+_MOST_ALTERNATIVES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +36,29 @@ class Method:
     name: str
 
 
+@dataclass(frozen=True, slots=True)
+class OneOf:
+    """What a name holds after branches that disagree."""
+
+    values: tuple[object, ...]
+
+
 class Listing(list[object]):
     """Files that a pattern or a folder gave."""
 
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+
+def one_of(values: list[object]) -> object:
+    found: list[object] = []
+    # None is what a name holds until the script has something to put there.
+    for value in [value for value in values if value is not None] or values:
+        found += [each for each in (value.values if isinstance(value, OneOf) else [value]) if each not in found]
+    if len(found) == 1 or (found and isinstance(found[0], Name)):
+        return found[0]
+    is_few = 0 < len(found) <= _MOST_ALTERNATIVES and all(isinstance(value, str | Path) for value in found)
+    return OneOf(tuple(found)) if is_few else derived(found)
 
 
 def text_of(value: object) -> str:
