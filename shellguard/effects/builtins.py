@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shellguard.effects import arithmetic, simple
+from shellguard.effects.agents import SNAPSHOT_WITHOUT_VARIABLES
 from shellguard.effects.expand import split
 from shellguard.effects.model import UNKNOWN, Command, Opaque, Stream, known
 from shellguard.effects.options import parse
@@ -269,7 +270,7 @@ def _source(use: Use) -> Flow:
     text = walk.script(words[0], use.command)
     if text is None:
         walk.emit(Opaque(use.command))
-        return goes_on(state._replace(complete=False), None)
+        return goes_on(state if SNAPSHOT_WITHOUT_VARIABLES.search(words[0]) else state._replace(complete=False), None)
     inner = state._replace(arguments=((state.arguments or (UNKNOWN,))[0], *words[1:])) if words[1:] else state
     flow = walk.evaluate(text, use.command, inner, use.frame)
     after = merge([each._replace(arguments=state.arguments) for each in flow.states]) or [state]

@@ -10,7 +10,7 @@ from shellguard.effects.limits import GLANCE, MOST_ENTRIES, MOST_WORDS, TooMany
 from shellguard.effects.model import UNKNOWN, Stream, Word, known
 from shellguard.effects.parameters import value_of
 from shellguard.effects.state import Frame, State
-from shellguard.effects.streams import Lazy, derived, word
+from shellguard.effects.streams import Lazy, any_of, derived, word
 from shellguard.syntax import tree
 
 # A stretch of an argument, and what may still happen to it.
@@ -122,7 +122,7 @@ class Expander:
             return word("/dev/fd/63", stream=output)
         if isinstance(output, Lazy) and self.glance:
             return word(UNKNOWN, stream=output)
-        text = UNKNOWN if output.text is None else output.text.rstrip("\n")
+        text = any_of(output.paths or ()) if output.text is None else output.text.rstrip("\n")
         self.budget.text(len(text))
         return word(text, output.paths is not None, output)
 

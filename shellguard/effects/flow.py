@@ -48,7 +48,13 @@ def combine(flows: Sequence[Flow]) -> Flow:
 def apart(node: tree.Node, states: list[State], frame: Frame, forks: bool = False) -> Stream | None:
     """Run it in a subshell, which nothing but output leaves."""
     calls = tuple(call._replace(shadowed={}, returns=[]) for call in frame.calls)
-    return run(node, states, frame._replace(forks=frame.forks + forks, calls=calls, loops=())).output
+    walk = frame.walk
+    traps, walk.traps = walk.traps, []
+    flow = run(node, states, frame._replace(forks=frame.forks + forks, calls=calls, loops=()))
+    if walk.traps:
+        walk.run_traps(flow.states)
+    walk.traps = traps
+    return flow.output
 
 
 def _block(node: tree.Block, states: list[State], frame: Frame) -> Flow:

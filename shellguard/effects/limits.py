@@ -9,6 +9,8 @@ from shellguard.errors import Unreadable
 MOST_STEPS = 50_000  # commands walked, counting every turn of a loop
 MOST_WORDS = 100_000  # from one word
 MOST_ENTRIES = 200_000  # folder entries listed for globs and `find`
+MOST_MATCHES = 20_000  # of one `find`
+MOST_SEARCHED = 32 * 1024 * 1024  # bytes read for `grep -l`; the files past that all count as matches
 MOST_CHARACTERS = 64 * 1024 * 1024  # of expanded text
 MOST_TURNS = 2_000  # of one loop; a longer one is walked once, for an unknown item
 MOST_DEPTH = 24  # of functions, `eval`, shells and wrappers within each other
@@ -25,6 +27,7 @@ class Budget:
     steps: int = MOST_STEPS
     entries: int = MOST_ENTRIES
     characters: int = MOST_CHARACTERS
+    searched: int = 0
     _listed: dict[str, list[os.DirEntry[str]]] = field(default_factory=dict)
 
     def step(self, count: int = 1) -> None:

@@ -74,6 +74,7 @@ class Command:
     env: Mapping[str, str] = field(default_factory=dict)  # assignments before it, or given to `env`
     remote: str | None = None  # the host or container in which it runs, where local files say nothing
     sudo: bool = False
+    inherits: bool = True  # it gets the shell's exported variables, which `sudo` and `env -i` withhold
 
     @property
     def program(self) -> str:

@@ -3,12 +3,14 @@
 import shlex
 from collections.abc import Callable, Sequence
 
+from shellguard.effects import agents
 from shellguard.effects.model import Reading, Shell, Unresolved
 from shellguard.effects.walker import Walker
 from shellguard.errors import Unreadable
 
 
 def read(line: str, shell: Shell) -> Reading:
+    line = agents.without_gemini(line)
     walk = Walker(line, shell)
     return _within_limits(walk, lambda: walk.whole(line, None, walk.state, walk.frame))
 
@@ -29,4 +31,6 @@ def _within_limits(walk: Walker, work: Callable[[], object]) -> Reading:
         walk.emit(Unresolved(whole, str(error)))
     except RecursionError:
         walk.emit(Unresolved(whole, "it is nested too deep"))
+    else:
+        agents.unwrap(walk.reading, walk.handed)
     return walk.reading

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from shellguard.disk.paths import lineage, within
 from shellguard.effects import catalogue, flow, unread
+from shellguard.effects.agents import Handed
 from shellguard.effects.code import code_in
 from shellguard.effects.inert import INERT
 from shellguard.effects.limits import MOST_DEPTH, Budget
@@ -43,6 +44,7 @@ class Walker:
         self.budget = Budget()
         self.notes: dict[str, object] = {"budget": self.budget}
         self.traps: list[tuple[str, Command, State, Frame]] = []
+        self.handed: list[Handed] = []
         self.descriptors: dict[str, Stream] = {}  # opened for reading, as by `3<file`
         self.asked_state = False  # the last program's reading depends on more than its arguments and folder
         # Where the program that is being read was started.
@@ -180,44 +182,41 @@ class Walker:
         return self.run(replace(command, argv=(*(interpreter or ["sh"]), *command.argv)))
 
     def script(self, name: str, command: Command) -> str | None:
-        """The shell text in a file, unless it was on disk before the line."""
         source = self.content(name, command)
-        piped = name in _STDIN or name.startswith("/dev/fd/")
-        if not piped and source.text is None:
-            code_in(source, command, self, shell=True, saved=True)
-            return None
-        text = UNKNOWN if source.text is None else source.text
-        return word(text, stream=source) if piped else self._saved(text, source, command)
-
-    def _saved(self, text: str, source: Stream, command: Command) -> str:
-        code_in(source, command, self, shell=True, saved=True)
-        return text
+        if name in _STDIN or name.startswith("/dev/fd/"):
+            return word(UNKNOWN if source.text is None else source.text, stream=source)
+        return code_in(source, command, self, shell=True, saved=True)
 
     def evaluate(self, text: str, by: Command, state: State, frame: Frame) -> Flow:
         """Read shell text that runs in the shell of `state`."""
-        source = stream_of(text)
-        if not text.strip(UNKNOWN + " \n") and text.strip():
+        source, text = stream_of(text), str(text)
+        if not known(text) and not text.strip(UNKNOWN + " \n"):
             unread.code(source, by, self)
             return goes_on(state._replace(complete=False), None)
-        if source is not None and (source.decoded or not known(text)):
-            # Only a download that lands where a command belongs is run, and `unread.program` sees those.
-            code_in(replace(source, urls=()), by, self, shell=True)
-        inner = self.deeper(frame)._replace(line=str(text))
-        result = flow.run(self.parse(str(text), state, inner), [state], inner)
+        code_in(source, by, self, shell=True)
+        inner = self.deeper(frame)._replace(line=text)
+        commands, effects = len(self.reading.commands), len(self.reading.effects)
+        result = flow.run(self.parse(text, state, inner), [state], inner)
+        if frame.line is self.reading.subject and text.strip():
+            spans = range(commands, len(self.reading.commands)), range(effects, len(self.reading.effects))
+            self.handed.append(Handed(text, *spans))
         return result
 
     def run_text(self, text: str, by: Command, arguments: Sequence[str] = ()) -> Stream | None:
-        parent, self.asked_state = self.state, True
-        dialect = "zsh" if by.program == "zsh" else "bash"
-        if by.remote != self.frame.remote:
-            state = State(Shell(by.cwd, dialect=dialect), by.cwd, None, frozenset(), complete=False)
-        else:
-            shell = replace(parent.shell, dialect=dialect, aliases={})
-            variables = {**parent.variables, **dict.fromkeys((*parent.private, "IFS")), "IFS": " \t\n"}
-            state = State(shell, by.cwd, None, frozenset(), parent.complete, variables, functions=parent.functions)
-        state = state.set(by.env, export=True)._replace(arguments=tuple(arguments) or (by.program,))
-        frame = self.frame._replace(stdin=by.stdin, remote=by.remote, sudo=by.sudo, loops=(), aliases=frozenset())
-        return self.whole(text, by, state, frame._replace(calls=tuple(c._replace(returns=[]) for c in frame.calls)))
+        parent, frame = self.state, self.frame
+        shell = Shell(by.cwd, dialect="zsh" if by.program == "zsh" else "bash" if by.program == "bash" else "sh")
+        state = State(shell, by.cwd, tuple(arguments) or (by.program,), frozenset(), complete=False)
+        if by.remote == frame.remote and by.inherits:
+            shell.variables, shell.functions = parent.shell.variables, parent.shell.functions
+            variables = {**parent.variables, **dict.fromkeys(parent.private), "IFS": " \t\n"}
+            state = state._replace(complete=parent.complete, variables=variables, functions=parent.functions)
+        elif by.remote == frame.remote:
+            state = state.set({"HOME": parent.get("HOME")}, export=True)
+        calls = tuple(call._replace(shadowed={}, returns=[]) for call in frame.calls)
+        frame = frame._replace(stdin=by.stdin, remote=by.remote, sudo=by.sudo, captured=True, calls=calls, loops=())
+        output = self.whole(text, by, state.set(by.env, export=True), frame._replace(aliases=frozenset()))
+        self.asked_state = True
+        return output
 
     def whole(self, text: str, by: Command | None, state: State, frame: Frame) -> Stream | None:
         """Read all that one shell runs, its traps included."""
@@ -225,14 +224,13 @@ class Walker:
         result = (
             self.evaluate(text, by, state, frame) if by else flow.run(self.parse(text, state, frame), [state], frame)
         )
-        traps, self.traps = self.traps, []
-        for action, command, when_set, around in traps:
-            # It may fire at once, but a name that is still unset then is one that the line is about to set.
-            later = [end for end in result.states if end.shell is when_set.shell] or [when_set]
-            for end in later:
-                values = {name: value for name, value in when_set.variables.items() if end.get(name) is None}
-                self.evaluate(
-                    action, command, end.set(values)._replace(functions={**when_set.functions, **end.functions}), around
-                )
+        self.run_traps(result.states)
         self.traps = outer
         return result.output
+
+    def run_traps(self, ends: list[State]) -> None:
+        """As the shell exits. By then it has set the names that a trap set early on refers to."""
+        traps, self.traps = self.traps, []
+        for action, command, when_set, frame in traps:
+            for state in ends or [when_set]:
+                self.evaluate(action, command, state, frame)
