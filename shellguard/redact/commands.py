@@ -10,7 +10,7 @@ _WORD = r"""(?:[^\s"'\\;&|<>()`]++|"(?:[^"\\]|\\[\s\S])*+"|'[^']*+'|\\.)++"""
 _GAP = r"(?:[ \t]|\\\n)++"
 _VALUE = rf"(?P<value>{_WORD})"
 _PAIR = rf"(?P<pair>{_WORD})"  # user:password
-_NAMED = rf"(?P<name>[\w./:-]++){_GAP}(?:(?:--body|-b){_GAP})?(?!-){_VALUE}"
+_NAMED = rf"(?!set )(?P<name>[\w./:-]++){_GAP}(?:(?:--body|-b){_GAP})?(?!-){_VALUE}"
 _P = rf"-p(?:{_GAP})?{_VALUE}"
 # Programs, and the arguments of theirs that hold a secret.
 _ARGUMENTS = {
@@ -27,7 +27,7 @@ _ARGUMENTS = {
     "ssh-keygen": rf"-[NP]{_GAP}{_VALUE}",
     "twine": _P,
     "htpasswd": rf"-[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}}(?:{_GAP}{_WORD}){{1,3}}{_GAP}{_VALUE}",
-    "set setenv config add-secret": rf"(?:(?<=set )|(?<=setenv )|(?<=config )|(?<=-[gx] )|(?<=-gx )|(?<=global )){_NAMED}",
+    "set setenv config": rf"(?:(?<=set )|(?<=setenv )|(?<=config )|(?<=-[gx] )|(?<=-gx )|(?<=global )){_NAMED}",
     "secretsmanager": rf"--secret-string(?:=|{_GAP}){_VALUE}",
 }
 _PROGRAMS = {program: argument for programs, argument in _ARGUMENTS.items() for program in programs.split()}

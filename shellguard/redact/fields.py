@@ -99,6 +99,8 @@ def _is_secret_string(field: re.Match[str], name: str, kind: Kind, value: str) -
 def _is_secret_word(field: re.Match[str], name: str, kind: Kind, value: str, after: str) -> bool:
     if after.startswith("(") or len(value) < 3 and value.isalpha() and after.startswith(("'", '"')):
         return False  # a call, or the prefix of a string
+    if name.lower().endswith("cookie") and ":" in field["sign"]:
+        return False  # its values are masked one by one
     if kind is Kind.MAYBE:
         return looks_random(value, 16 if not name.isupper() else 10) and not re.search(r"\.[A-Za-z_]+$", value)
     if field["option"]:

@@ -46,7 +46,7 @@ PROVIDERS = {
     "Figma": r"figd_[\w-]{16,}",
     "Postman": r"PMAK-[\w-]{20,}",
     "Databricks": r"dapi[0-9a-f]{32}\b",
-    "Doppler": r"dp\.(?:pt|st|sa|ct)\.[\w.-]{{16,}}",
+    "Doppler": r"dp\.(?:pt|st|sa|ct)\.[\w.-]{16,}",
     "Vault": r"hv[sb]\.[\w-]{20,}",
     "Grafana": r"gl(?:sa|c)_[\w+/=]{20,}",
     "Sentry": r"sntry[su]_[\w+/=]{20,}",
@@ -60,7 +60,7 @@ PROVIDERS = {
     "age": r"AGE-SECRET-KEY-1[A-Z0-9]{20,}",
     "JSON Web Token": r"eyJ(?<![-_]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
 }
-_TELEGRAM = r"(?<!\d)\d{8,12}:AA[\w-]{30,}"
+_TELEGRAM = r"\d{8,10}:AA[\w-]{30,}"
 _WEBHOOK = r"(?:hooks\.slack\.com/(?:services|workflows)|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})"
 # A password may hold an @, so the host starts after the last one.
 _URL = r"""://([^\s/:@"']*+)(?::([^\s/"']+(?=@)|(?!\d+/)[^\s:@"']++))?@"""

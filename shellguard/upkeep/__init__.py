@@ -1,0 +1,1 @@
+"""The life of an installation: backup, update, uninstall and reports."""
