@@ -1,0 +1,21 @@
+# shellcheck shell=bash disable=SC1090,SC1091,SC2086
+# BASH_ENV below `shellguard wrap`: every bash that is not interactive reads this before its commands.
+{ __sg_last=$_ __sg_flags=${-//[!ax]/}; set +ax; } 2>/dev/null
+if [[ ${SHELLGUARD_BASH_ENV-} && $- != *[ip]* ]]; then
+  __sg_hooks=$SHELLGUARD_BASH_ENV
+  [[ $__sg_hooks != *[\$\`]* ]] || __sg_hooks=${__sg_hooks@P}
+  [[ ! -r $__sg_hooks ]] || builtin . "$__sg_hooks"
+fi
+if [[ ${SHELLGUARD_WRAP-} && (${BASH_EXECUTION_STRING+set} || $- == *s*) ]]; then
+  __sg_hooks=${BASH_SOURCE[0]%/*} __sg_io=$SHELLGUARD_WRAP
+  # The wrapped command may be a shell that goes on to start the agent, which needs its keys.
+  [[ $PPID == "${SHELLGUARD_WRAP_PID-}" ]] || IFS=' ' builtin eval 'unset -v ${SHELLGUARD_WITHHELD-}' || :
+  if [[ -z ${BASH_EXECUTION_STRING+set} ]]; then
+    builtin . "$__sg_hooks/stdin.bash"
+  elif [[ -z ${SHELLGUARD_GATED-} ]]; then
+    builtin . "$__sg_hooks/command.bash"
+  fi
+fi
+# A function's last argument is left in $_.
+__sg_leave() { unset -v __sg_last __sg_flags __sg_hooks __sg_io; unset -f __sg_leave; [[ -z $1 ]] || set "-$1"; }
+{ __sg_leave "$__sg_flags" "$__sg_last"; } 2>/dev/null

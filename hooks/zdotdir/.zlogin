@@ -1,0 +1,1 @@
+__sg_file=.zlogin; 'builtin' 'source' "${${(%):-%x}:h:h}/startup.zsh"

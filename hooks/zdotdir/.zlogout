@@ -1,0 +1,1 @@
+__sg_file=.zlogout; 'builtin' 'source' "${${(%):-%x}:h:h}/startup.zsh"

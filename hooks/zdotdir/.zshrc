@@ -1,0 +1,1 @@
+__sg_file=.zshrc; 'builtin' 'source' "${${(%):-%x}:h:h}/startup.zsh"
