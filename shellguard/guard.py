@@ -88,7 +88,7 @@ class Guard:
         line = request.line or shlex.join(request.argv)
         scene, trouble = self._scene(request.shell.cwd, parent)
         try:
-            verdict = judge(line, _read(request), scene)
+            verdict = judge(line, _read(request), scene, is_inner=parent is not None)
             if scene.config.security.tirith_enabled and not (parent or request.changes or verdict.decision == "block"):
                 from shellguard.policy import tirith
 

@@ -29,7 +29,7 @@ class Session:
     project: str = ""  # where its first command ran
     own_pids: set[int] = field(default_factory=set)  # shellguard's processes and the agent's
     made: Made = field(default_factory=Made)
-    grants: set[tuple[str, str]] = field(default_factory=set)  # (rule, project) answered with `session`
+    grants: dict[tuple[str, str], float] = field(default_factory=dict)  # (rule, project) -> when `session` was answered
 
     @classmethod
     def start(cls, id: str, environ: Mapping[str, str]) -> Self:

@@ -114,7 +114,7 @@ def _second_opinion(ask: Ask, verdict: Verdict, scene: Scene) -> Reply | None:
 
 def _accept(answer: Answer, verdict: Verdict, scene: Scene) -> Reply:
     if answer.choice == "session":
-        scene.session.grants.update(grant(finding, scene.project) for finding in verdict.decisive)
+        scene.session.grants.update((grant(finding, scene.project), time.time()) for finding in verdict.decisive)
     elif answer.choice == "always":
         from shellguard.config import edit
         from shellguard.errors import ShellguardError

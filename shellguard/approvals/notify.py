@@ -5,11 +5,9 @@ import os
 import subprocess
 import tempfile
 import threading
-from dataclasses import asdict
 
 from shellguard import log
 from shellguard.approvals.queue import Ask
-from shellguard.redact import redact
 from shellguard.text import one_line
 
 _TIMEOUT = 30
@@ -17,8 +15,7 @@ _TIMEOUT = 30
 
 def notify(argv: tuple[str, ...], ask: Ask) -> None:
     """Start the user's program, with the ask as JSON on its input and in variables: as data, never as code."""
-    details = asdict(ask) | {"command": redact(ask.command)[:4000]}
-    del details["fingerprint"]
+    details = ask.as_json()
     variables = {
         "SHELLGUARD_ASK_ID": ask.id,
         "SHELLGUARD_ASK_COMMAND": one_line(details["command"], 1000),

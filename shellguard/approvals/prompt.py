@@ -93,9 +93,7 @@ def _question(ask: Ask) -> str:
         _paint(_indent(short), "1") + more,
     ]
     lines += [f"  {_paint(concern.name, '31')} ({concern.rule}): {visible(concern.reason)}" for concern in ask.concerns]
-    is_undoable = all(concern.undoable for concern in ask.concerns)
-    lines.append("  `shellguard undo` can revert it." if is_undoable else "  Undo may not cover this.")
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, f"  {ask.undo_outlook}\n"])
 
 
 def _menu(ask: Ask) -> str:

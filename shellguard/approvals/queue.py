@@ -13,10 +13,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from shellguard import places
+from shellguard.disk.paths import shorten
 from shellguard.errors import ShellguardError
+from shellguard.redact import redact
+from shellguard.text import visible
 
 Choice = Literal["once", "session", "always", "deny"]
 FORMAT = 1
@@ -51,6 +54,25 @@ class Ask:
     @property
     def is_waiting(self) -> bool:
         return self.deadline > time.time()
+
+    @property
+    def undo_outlook(self) -> str:
+        is_undoable = all(concern.undoable for concern in self.concerns)
+        return "`shellguard undo` can revert it." if is_undoable else "Undo may not cover this."
+
+    def as_json(self) -> dict[str, Any]:
+        """For anywhere but the prompt: always redacted, with nothing hidden in it."""
+        state = "The command is waiting." if self.is_waiting else "It was refused; approval lets one retry run."
+        return {
+            "id": self.id,
+            "created": self.created,
+            "waiting": self.is_waiting,
+            "agent": visible(self.agent),
+            "cwd": visible(shorten(self.cwd, "/")),
+            "command": visible(redact(self.command)),
+            "concerns": [asdict(concern) | {"reason": visible(concern.reason)} for concern in self.concerns],
+            "outlook": f"{state} {self.undo_outlook}",
+        }
 
 
 @dataclass

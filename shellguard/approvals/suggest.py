@@ -36,7 +36,4 @@ def _is_whole(logged: str) -> bool:
 
 def _destroys_nothing(id: str) -> bool:
     rule = next((rule for rule in rules.every() if rule.id == id), None)
-    return rule is not None and rule.level in (Level.ASK, Level.MANUAL) and rule.id in _HARMLESS
-
-
-_HARMLESS: frozenset[str] = frozenset()
+    return rule is not None and rule.level in (Level.ASK, Level.MANUAL) and not rule.destructive

@@ -19,7 +19,7 @@ _SYSTEM = frozenset(
     "/var /var/lib /Applications /Library /System /Users /Volumes /private /private/etc /private/var".split()
 )
 _DISK = re.compile(
-    r"/dev/(?:(?:[shv]|xv)d[a-z\0]|nvme[\d\0]|mmcblk|r?disk[\d/\0]|md[\d/]|dm-\d|mapper/(?!control$)|nbd\d|loop\d"
+    r"/dev/(?:(?:[shv]|xv)d[a-z…]|nvme[\d…]|mmcblk|r?disk[\d/…]|md[\d/]|dm-\d|mapper/(?!control$)|nbd\d|loop\d"
     r"|dasd|mtd|k?mem$|port$|root$)"
 )
 _EVERYTHING = re.compile(r"""(?:^|[\s/"'{,])\*+/?(?:$|[\s,}(])""")
@@ -45,7 +45,7 @@ def is_disk(path: str) -> bool:
     if not path.startswith("/dev/"):
         return False
     info = lstat(path)
-    return _DISK.match(path) is not None or (info is not None and stat.S_ISBLK(info.st_mode))
+    return _DISK.match(shown(path)) is not None or (info is not None and stat.S_ISBLK(info.st_mode))
 
 
 def _is_vital(path: str, scene: Scene) -> bool:

@@ -11,17 +11,23 @@ from shellguard.policy.verdict import Finding, Verdict
 from shellguard.rules.rule import Level
 
 _ORDER = {level: place for place, level in enumerate(Level)}
+_FOR_THE_EYE = ("credentials.read", "content.terminal_escape", "content.bidirectional", "content.invisible")
 
 
-def judge(line: str, reading: Reading, scene: Scene) -> Verdict:
-    verdict = Verdict(reading, scene.project, warnings=network.warnings(scene.config))
+def judge(line: str, reading: Reading, scene: Scene, is_inner: bool = False) -> Verdict:
+    """`is_inner`: a program made this command, as a part of a line that was judged already."""
+    verdict = Verdict(reading, scene.project, warnings=network.warnings(scene.config) + families.warnings(scene.config))
     for effect in reading.effects:
         if isinstance(effect, FileChange):
             verdict.changes += narrowed(effect, scene)
-    seen = set()
+    # A configure script removes hundreds of its own scratch folders, and manual mode is about the lines that start it.
+    seen, is_manual = set(), scene.mode == "manual" and not is_inner
     for finding in _findings(line, scene, verdict):
+        # Nobody reads an inner command, and its output usually goes to the program that started it.
+        if is_inner and finding.rule.id in _FOR_THE_EYE:
+            continue
         key = (finding.rule.id, finding.command.text, finding.command.argv, finding.detail)
-        if key not in seen and (finding.severity is not Level.MANUAL or scene.mode == "manual"):
+        if key not in seen and (finding.severity is not Level.MANUAL or is_manual):
             seen.add(key)
             add(finding, scene, verdict)
     verdict.findings.sort(key=lambda finding: _ORDER[finding.severity])

@@ -14,8 +14,7 @@ from shellguard.session import Session
 _LOOSENING = (
     ("off", "", "switches the guard off for this shell"),
     ("yolo", "", "switches approval prompts off for this shell"),
-    ("config set", "", "changes shellguard's settings"),
-    ("config edit", "", "changes shellguard's settings"),
+    *((f"config {verb}", "", "changes shellguard's settings") for verb in ("set", "add", "remove", "edit", "secret")),
     ("tools enable", "", "allows a family of programs that was refused"),
     ("approvals suggest", "--apply", "adds to the allowlist"),
     ("checkpoints clear", "", "discards checkpoints"),
@@ -65,7 +64,7 @@ def _own_command(command: Command, arguments: Sequence[str], session: Session) -
         return
     if not session.person and words[0] in _FOR_PEOPLE:
         yield Finding(rules.get("guard.self_approval"), command)
-    elif not session.person and (words[0] == "update" or not known(words[0])):
+    elif not session.person and (words[0] in ("update", "backup") or not known(words[0])):
         yield Finding(rules.get("guard.loosen"), command)
     for subcommand, flag, detail in _LOOSENING:
         if " ".join(words[: subcommand.count(" ") + 1]) == subcommand and (not flag or options.has(flag)):

@@ -16,11 +16,22 @@ _RULES = {1: "guard.tirith_block", 2: "guard.tirith_warning"}
 def consult(scene: Scene, verdict: Verdict) -> None:
     security, line = scene.config.security, verdict.reading.subject
     program = os.path.expanduser(security.tirith_path)
-    argv = [program, "check", "--offline", "--json", "--non-interactive", "--shell", "posix", "--", redact(line)]
+    argv = [
+        program,
+        "check",
+        "--offline",
+        "--format",
+        "json",
+        "--non-interactive",
+        "--shell",
+        "posix",
+        "--",
+        redact(line),
+    ]
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=security.tirith_timeout)
         if done.returncode == 0:
-            return
+            return None
         if done.returncode in _RULES:
             finding = Finding(rules.get(_RULES[done.returncode]), whole_line(line, scene.cwd), _detail(done.stdout))
             return add(finding, scene, verdict)

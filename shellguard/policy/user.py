@@ -1,10 +1,11 @@
 """The user's own rules: what to refuse, what to ask about, and what never to ask about."""
 
 import os
+import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from shellguard import rules
+from shellguard import places, rules
 from shellguard.config.schema import Allowed, Approvals
 from shellguard.disk.paths import within
 from shellguard.disk.project import project_root
@@ -22,7 +23,7 @@ def findings(whole: Command, reading: Reading, approvals: Approvals) -> Iterator
     ]
     if not wanted:
         return
-    texts = [(command, text.lower()) for command in reading.commands for text in _spellings(command)]
+    texts = [(command, text.lower()) for command in reading.commands for text in {command.text, *_as_run(command)}]
     texts += [(whole, text.strip().lower()) for text in {whole.text, reading.subject}]
     for glob, rule, detail in wanted:
         matched = {id(command): command for command, text in texts if fnmatchcase(text, glob.lower())}
@@ -31,9 +32,8 @@ def findings(whole: Command, reading: Reading, approvals: Approvals) -> Iterator
         yield from (Finding(rules.get(rule), command, detail) for command in matched.values())
 
 
-def _spellings(command: Command) -> set[str]:
-    """As typed, and as it will run."""
-    return {command.text, " ".join(command.argv), " ".join((command.program, *command.argv[1:]))}
+def _as_run(command: Command) -> set[str]:
+    return {" ".join(command.argv), " ".join((command.program, *command.argv[1:]))}
 
 
 def waiver(finding: Finding, scene: Scene, verdict: Verdict) -> str:
@@ -48,7 +48,20 @@ def waiver(finding: Finding, scene: Scene, verdict: Verdict) -> str:
             return "permanent allowlist"
     if any(_allows(entry, finding, scene, verdict.reading) for entry in scene.config.command_allowlist):
         return "allowlist"
-    return "session" if scene.session.grants and grant(finding, scene.project) in scene.session.grants else ""
+    given = scene.session.grants.get(grant(finding, scene.project)) if scene.session.grants else None
+    return "session" if given and given > _revoked_at() else ""
+
+
+def revoke_grants() -> None:
+    """Sessions live in other processes, so they learn of it through a file."""
+    (places.private_dir(places.state_dir()) / "revoked").write_text(f"{time.time()}\n")
+
+
+def _revoked_at() -> float:
+    try:
+        return float((places.state_dir() / "revoked").read_text() or "inf")
+    except FileNotFoundError:
+        return 0
 
 
 def grant(finding: Finding, project: str) -> tuple[str, str]:
@@ -70,8 +83,9 @@ def _allows(entry: Allowed, finding: Finding, scene: Scene, reading: Reading) ->
     # A glob sees one command as it will run, so `*` cannot reach over `;` or into `$(...)`.
     if not any(command is other for other in reading.commands):
         return False
-    is_same = entry.command == command.text
-    if not is_same and not any(fnmatchcase(text, entry.command) for text in _spellings(command) - {command.text}):
+    if finding.paths and ">" in command.text and ">" not in entry.command:
+        return False  # nor is `echo *` leave to write anywhere
+    if entry.command != command.text and not any(fnmatchcase(text, entry.command) for text in _as_run(command)):
         return False
     if not entry.under:
         return True

@@ -1,0 +1,1 @@
+"""Answering asks from another device."""
