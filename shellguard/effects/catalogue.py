@@ -49,7 +49,7 @@ def tool(command: Command) -> tuple[str, Sequence[str]]:
     program, words = name_of(command.program), command.argv[1:]
     if program.startswith(_INTERPRETERS) and program.rstrip("0123456789.") in _INTERPRETERS:
         for at, word in enumerate(words):
-            if word in ("-m", "-c", "-e"):  # a module comes back as a command of its own
+            if word in ("-c", "-e"):
                 break
             if not word.startswith("-") and (at == 0 or words[at - 1] not in ("-W", "-X", "-d", "-r")):
                 script = word.rpartition("/")[2]

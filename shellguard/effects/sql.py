@@ -37,7 +37,7 @@ def dangers(text: str) -> Iterator[tuple[str, str]]:
                 yield "database.drop", f"replaces the table {''.join(names[2:3])}, with its data"
             elif "EXISTS" not in upper[:6]:
                 made.add(name)
-        elif not name or name == "()" or name in made and "," not in words:
+        elif len(words) < 2 or name == "()" or name in made and "," not in words:
             continue
         elif verb == "DROP":
             what = f"the table {name}" if "TABLE" in upper[:3] else " ".join(["the", name.lower(), *names[1:2]])

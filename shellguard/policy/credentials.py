@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from shellguard import places, rules
 from shellguard.config.schema import Config
 from shellguard.disk.paths import shorten, within
-from shellguard.effects.model import Command, FileChange, Opaque, Printed, Reading, Stream, shown
+from shellguard.effects.model import Command, Opaque, Printed, Reading, Stream, shown
 from shellguard.effects.network import Upload, host_of, is_loopback
 from shellguard.effects.options import parse
 from shellguard.policy.protected import ANY_HOME, IN_HOME, is_env_file, protected
@@ -56,13 +56,7 @@ def _is_consumed(stream: Stream, reading: Reading) -> bool:
 
 
 def _uploads(reading: Reading) -> Iterator[Upload]:
-    for effect in reading.effects:
-        if isinstance(effect, Upload):
-            yield effect
-        elif isinstance(effect, FileChange) and effect.path.startswith(("/dev/tcp/", "/dev/udp/")):
-            files = tuple(effect.command.path(word) for word in effect.command.argv[1:])
-            content = effect.command.stdin or Stream(files=files, producers=(effect.command,))
-            yield Upload(effect.command, effect.path.split("/")[3], content)
+    yield from (effect for effect in reading.effects if isinstance(effect, Upload))
     for command in reading.commands:
         if command.program in _COPIERS and (upload := _copied(command)):
             yield upload

@@ -1,10 +1,12 @@
 """The addresses that a line would contact, and the code that it would fetch from them."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from shellguard import rules
 from shellguard.config.schema import Config
+from shellguard.disk.paths import within
 from shellguard.effects.model import Command, Fetch, FileChange, Opaque, Reading, known, shown
 from shellguard.effects.network import address_of, host_of, is_loopback
 from shellguard.policy import blocklist
@@ -32,18 +34,17 @@ _SPELLED = re.compile(r"(\d+)[.-](\d+)[.-](\d+)[.-](\d+)\.(?:nip|sslip|xip)\.io$
 # A whole argument that is a URL, also as `--index=URL` or `name @ URL`.
 _URL = re.compile(r"(?:--?[\w-]+=|[\w.\[\]-]+ ?@ ?)?([A-Za-z][\w+.-]*://\S+)")
 _PROSE = ("-m", "-b", "-t", "--message", "--body", "--title", "--notes", "--description", "--homepage", "--grep", "-k")
+_UNPACKERS = ("tar", "gtar", "bsdtar", "unzip", "7z")
+_INTERPRETERS = ("sh", "bash", "zsh", "python", "node", "ruby", "perl")
 _PROBES = ("ping", "ping6", "traceroute", "mtr", "nmap", "open", "xdg-open", "websocat", "grpcurl")
-_SOCKET = ("/dev/tcp/", "/dev/udp/")
 
 
 def findings(line: str, reading: Reading, config: Config, session: Session) -> Iterator[Finding]:
     for fetch in _fetches(reading):
         if not fetch.url.startswith("file:"):
             yield from _judge(fetch, config)
-    if "/dev/tcp/" in line or "/dev/udp/" in line:
-        for command in reading.commands:
-            if command.program.endswith("sh") and "-i" in command.argv and re.search("/dev/(tcp|udp)/", command.text):
-                yield Finding(rules.get("network.remote_shell"), command)
+        if fetch.url.startswith("tcp:") and fetch.command.program.endswith("sh") and "-i" in fetch.command.argv:
+            yield Finding(rules.get("network.remote_shell"), fetch.command)
 
 
 def warnings(config: Config) -> list[str]:
@@ -56,11 +57,31 @@ def _fetches(reading: Reading) -> Iterator[Fetch]:
             yield effect
         elif isinstance(effect, Opaque):  # a program that we cannot read may well contact a URL that it is given
             yield from _given(effect.command)
-        elif isinstance(effect, FileChange) and effect.path.startswith(_SOCKET):
-            yield Fetch(effect.command, "tcp://" + effect.path.split("/")[3])
+    yield from _unpacked_and_run(reading)
     for command in reading.commands:
         if command.program in _PROBES:
             yield from (Fetch(command, word) for word in command.argv[1:] if re.match(r"\w+://|[\w-]+\.[\w.-]+$", word))
+
+
+def _unpacked_and_run(reading: Reading) -> Iterator[Fetch]:
+    """A program that is not there yet, in a folder into which the line unpacks a download."""
+    fetch, saved, unpacked = None, dict[str, str](), dict[str, str]()
+    for effect in reading.effects:
+        command = effect.command
+        if isinstance(effect, Fetch):
+            fetch = effect if command.program != "git" else fetch
+        elif fetch and isinstance(effect, FileChange):
+            if command is fetch.command:
+                saved[effect.path] = fetch.url
+            elif command.program in _UNPACKERS:
+                named = [saved[path] for path in map(command.path, command.argv[1:]) if path in saved]
+                for url in named or (command.stdin.urls if command.stdin else ()):
+                    unpacked[effect.path] = url
+        elif unpacked and isinstance(effect, Opaque) and command.argv:
+            script = command.program.rstrip("0123456789.") in _INTERPRETERS
+            word = "".join(command.argv[1:2]) if script else command.argv[0]
+            if (script and word[:1] not in "-" or "/" in word) and not os.path.lexists(path := command.path(word)):
+                yield from (Fetch(command, url, True) for folder, url in unpacked.items() if within(path, folder))
 
 
 def _given(command: Command) -> Iterator[Fetch]:

@@ -16,7 +16,7 @@ FAMILIES = {
     "network": Tools(
         "downloads and raw connections",
         "curl curlie wget wget2 http https xh xhs aria2c axel fetch lynx w3m links elinks nc ncat netcat socat "
-        "telnet ftp lftp tftp websocat grpcurl",
+        "telnet ftp lftp tftp websocat grpcurl nsupdate",
     ),
     "remote": Tools(
         "logins and copies to other machines", "ssh autossh sshpass mosh scp sftp ansible ansible-playbook"
@@ -33,7 +33,7 @@ FAMILIES = {
         "migration tools of ORMs and frameworks",
         "prisma supabase drizzle-kit sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm "
         "mikro-orm knex ace manage.py django-admin django alembic flask artisan console wp drush rails rake mix "
-        "diesel sqlx sea-orm-cli flyway liquibase dbmate goose migrate atlas dotnet-ef",
+        "diesel sqlx sea-orm-cli flyway liquibase dbmate goose migrate atlas dotnet-ef sail",
     ),
     "container": Tools(
         "Docker and its kin",
@@ -69,6 +69,7 @@ FAMILIES = {
         "cargo gem mvn mvnw gradle gradlew dotnet nuget pod lerna changeset vsce jsr apt apt-get aptitude dpkg dnf "
         "yum zypper rpm pacman yay apk brew snap flatpak nix-collect-garbage",
     ),
+    "build": Tools("task runners", "make gmake just task mise"),
     "disk": Tools(
         "partitions, volumes and file systems",
         "mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard fdisk sfdisk cfdisk gdisk sgdisk parted "
@@ -80,7 +81,7 @@ FAMILIES = {
         "shutdown reboot halt poweroff init telinit kexec systemctl loginctl service rc-service rc-update "
         "invoke-rc.d update-rc.d launchctl supervisorctl pm2 nginx apachectl apache2ctl journalctl userdel deluser "
         "groupdel delgroup usermod passwd chpasswd iptables ip6tables iptables-legacy iptables-nft iptables-restore "
-        "ip6tables-restore nft ufw firewall-cmd pfctl ip ifconfig ifdown nmcli setenforce route crontab",
+        "ip6tables-restore nft ufw firewall-cmd pfctl ip ifconfig ifdown nmcli setenforce route crontab osascript",
     ),
     "process": Tools("killing processes", "kill pkill killall killall5 fuser"),
 }

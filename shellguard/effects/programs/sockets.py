@@ -36,6 +36,13 @@ def socat(command: Command, walk: Walk) -> Stream | None:
     return _connect(command, walk, re.sub(r":\w+(,.*)?$", "", ends[network]), sent)
 
 
+@reads("nsupdate")
+def nsupdate(command: Command, walk: Walk) -> None:
+    files = arguments(command, "-k -y -p -t -u -r").operands or ["-"]
+    if re.search(r"(?im)^[ \t]*(update +)?del(ete)? ", walk.content(files[0], command).text or ""):
+        walk.emit(Risk(command, "network.dns_delete"))
+
+
 def _connect(command: Command, walk: Walk, host: str, sent: Stream | None) -> Stream:
     url = f"tcp://[{host}]" if ":" in host and "[" not in host else f"tcp://{host}"
     walk.emit(Fetch(command, url))

@@ -156,39 +156,9 @@ def test_hardline_spellings(project, mode):
 
 def test_no_arguments_crash_a_reader_or_its_policy(world):
     chance = random.Random(4)
-    odd = [
-        "",
-        "-",
-        "--",
-        "\0",
-        "a\0",
-        "http://\0/a",
-        "http://[",
-        "http://[::1",
-        "https://xn--\udcff",
-        "@",
-        "@\0",
-        ":",
-        "=",
-        ".",
-    ]
-    odd += [
-        "(",
-        "[a",
-        "²",
-        "-²",
-        "9" * 5000,
-        "a:b",
-        "a:",
-        ".env",
-        "/dev/fd/9",
-        "file:",
-        "drop",
-        "drop (",
-        "\\i",
-        "$$",
-        "/:/",
-    ]
+    odd = ["", "-", "--", "\0", "a\0", "http://\0/a", "http://[", "http://[::1", "https://xn--\udcff", "@", "@\0", ":"]
+    odd += ["=", ".", "(", "[a", "²", "-²", "9" * 5000, "a:b", "a:", ".env", "/dev/fd/9", "file:", "drop", "drop ("]
+    odd += ["\\i", "$$", "/:/"]
     usual = "run exec compose query sync -c -e -d -f -F -o -O -T -u -v -r -k -s -9 --mount --directory x".split()
     for program in sorted(FAMILY_OF.keys() & READERS.keys()):
         for _ in range(25):
