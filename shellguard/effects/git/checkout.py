@@ -44,15 +44,19 @@ def _tree(call: Call, revision: str) -> pygit2.Tree | None:
 def _overwrite(call: Call, rule: str, words: list[str], revision: str | None, **how: bool) -> list[str]:
     """Check these paths out, from a revision or else from the index. Gives the staged work that is lost."""
     files = Files(call)
+    spec = files.spec(words)
+    for at in sorted(call.earlier.applied.intersection(call.earlier.dropped)):
+        if any(file.path in spec for file in history.stashed_files(call, history.stashes(call)[at].oid_new)):
+            call.loses(rule, [f"stash@{{{at}}}, which this line pops"], history.stash_records(call))
     source = None if revision is None else _tree(call, revision)
     if revision is not None and source is None:
         # An earlier command may fetch it. Whatever it holds, the uncommitted changes go.
         call.changes(Action.SCATTER, files.tree)
         if (source := _tree(call, "HEAD")) is None:
-            status = files.status(files.spec(words))
+            status = files.status(spec)
             files.discard(rule, dict.fromkeys(status, False), status)
             return []
-    return files.overwrite(rule, files.spec(words), source, **how)
+    return files.overwrite(rule, spec, source, **how)
 
 
 def _in_submodules(call: Call, options: Options) -> None:

@@ -150,6 +150,11 @@ def _apply(call: Call, words: list[str]) -> None:
     options = parse(words, "-p -C --directory --include --exclude --whitespace")
     if options.has("--cached") or (options.has("--check", "--stat", "--numstat") and not options.has("--apply")):
         return
+    made_by = call.command.stdin.producers if call.command.stdin else ()
+    if options.has("-R", "--reverse") and len(made_by) == 1 and made_by[0].argv[:2] == ("git", "diff"):
+        # Taking back the present changes is one more way to discard them.
+        paths = [word for word in parse(made_by[0].argv[2:]).operands if word != "HEAD"]
+        _read(call, "restore", ["--", *(paths or [":/"])], 0)
     root = call.is_local and call.tree or call.cwd
     sources = [call.here.path(word, follow=True) if word != "-" else word for word in options.operands]
     inside = replace(call.command, cwd=os.path.join(root, options.value("--directory") or "").rstrip("/"))

@@ -43,6 +43,18 @@ def stashes(call: Call) -> list[pygit2.RefLogEntry]:
     return list(call.repo.references[STASH].log()) if STASH in call.repo.references else []
 
 
+def stashed_files(call: Call, tip: pygit2.Oid) -> list[pygit2.DiffFile]:
+    """The files whose content a stash holds."""
+    stashed = call.repo[tip].peel(pygit2.Commit)
+    diffs = [base.tree.diff_to_tree(stashed.tree) for base in stashed.parents[:1]]
+    diffs += [untracked.tree.diff_to_tree(swap=True) for untracked in stashed.parents[2:]]
+    return [delta.new_file for diff in diffs for delta in diff.deltas if delta.status_char() != "D"]
+
+
+def stash_records(call: Call) -> list[str]:
+    return call.shared(STASH, f"logs/{STASH}", "packed-refs")
+
+
 def _keepers(call: Call, changes: Mapping[str, pygit2.Oid | None]) -> set[pygit2.Oid]:
     """Where refs and stashes lead once the changes are made."""
     refs = {**call.earlier.refs, **changes}

@@ -143,20 +143,18 @@ def drop_stashes(call: Call, number: int | None) -> None:
             earlier.dropped.append(at)
             if number is not None:
                 break
-    call.loses(STASH_DROP, lost, call.shared(history.STASH, f"logs/{history.STASH}", "packed-refs"))
+    call.loses(STASH_DROP, lost, history.stash_records(call))
 
 
 def _is_redundant(call: Call, tip: pygit2.Oid) -> bool:
     """Whether all that a stash changes is also in HEAD or on the disk, as after `stash apply`."""
-    stashed, head = call.repo[tip].peel(pygit2.Commit), history.commit(call, "HEAD")
-    if not call.tree or not head or not stashed.parents:
+    head = history.commit(call, "HEAD")
+    if not call.tree or not head:
         return False
-    files, diffs = Files(call), [stashed.parents[0].tree.diff_to_tree(stashed.tree)]
-    diffs += [untracked.tree.diff_to_tree(swap=True) for untracked in stashed.parents[2:]]
-    written = (delta.new_file for diff in diffs for delta in diff.deltas if delta.status_char() != "D")
+    files = Files(call)
     return all(
         (file.path in head.tree and head.tree[file.path].id == file.id) or files.holds(file.path, file.id)
-        for file in written
+        for file in history.stashed_files(call, tip)
     )
 
 

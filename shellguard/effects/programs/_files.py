@@ -108,6 +108,16 @@ def matches(command: Command, walk: Walk, pattern: str, *options: str) -> list[s
     return [streams.any_of([re.split(r"[*?[]", pattern)[0]])]
 
 
+def safe_regex(pattern: str, flags: int = 0) -> re.Pattern[str] | None:
+    """A regular expression from the line, unless it is bad, or could take long to match a file's name."""
+    if re.search(r"\)[*+{]|\[\[", pattern) or len(re.findall(r"[*+{]|(?<!\()\?", pattern)) > 3:
+        return None
+    try:
+        return re.compile(pattern, flags)
+    except (re.error, OverflowError):
+        return None
+
+
 def read_start(command: Command, walk: Walk, path: str, most: int = 1 << 20) -> str | None:
     """The text of a file at this point of the line, if it can be told and is no longer than `most`."""
     written = walk.written(path)

@@ -1,7 +1,7 @@
 """Interpreters: finding the script in their arguments or input."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shellguard.effects.code import code_in
 from shellguard.effects.model import Command, Opaque, Risk, Stream, Walk, stream_of
@@ -64,6 +64,8 @@ def _options(command: Command, interpreter: _Interpreter) -> Options:
 @reads(*_INTERPRETERS)
 def interpret(command: Command, walk: Walk) -> Stream | None:
     name = command.program
+    if name == "bun" and command.argv[1:2] == ("x",):
+        return walk.run(replace(command, argv=("bunx", *command.argv[2:])))
     interpreter = _INTERPRETERS.get(name) or _INTERPRETERS[re.sub(r"[\d.]+\w?$", "", name)]
     options = _options(command, interpreter)
     if options.has("--version", "--help", *interpreter.idle.split()):

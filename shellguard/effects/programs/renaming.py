@@ -4,7 +4,7 @@ import os
 import re
 
 from shellguard.effects.model import Action, Command, Walk, known
-from shellguard.effects.programs._files import arguments, change, exists
+from shellguard.effects.programs._files import arguments, change, exists, safe_regex
 from shellguard.effects.programs.copying import move
 from shellguard.effects.registry import reads
 
@@ -12,13 +12,13 @@ _SUBSTITUTION = re.compile(r"s([^\w\s])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\
 
 
 def _perl_renamed(expression: str, names: list[str]) -> list[str] | None:
-    """The new names, if the expression is one plain substitution that cannot run for long."""
+    """The new names, if the expression is one plain substitution."""
     found = _SUBSTITUTION.fullmatch(expression)
-    if not found or re.search(r"\)[*+{]", found[2]) or re.search(r"\\[a-zA-Z]|[$@][^\d{]", found[3]):
+    pattern = found and safe_regex(found[2], re.I * ("i" in found[4]))
+    if not found or not pattern or re.search(r"\\[a-zA-Z]|[$@][^\d{]", found[3]):
         return None
     template = re.sub(r"\$\{?(\d)\}?|\\(\W)", lambda part: part[2] or rf"\g<{part[1]}>", found[3])
     try:
-        pattern = re.compile(found[2], re.I * ("i" in found[4]))
         return [pattern.sub(template, name, count="g" not in found[4]) for name in names]
     except (re.error, IndexError):
         return None

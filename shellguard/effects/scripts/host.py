@@ -43,7 +43,7 @@ def joined(parts: Sequence[str]) -> str:
 class Host:
     def __init__(self, command: Command, walk: Walk, argv: list[str], stdin: Stream | None) -> None:
         self.command, self.walk, self.argv = command, walk, argv
-        self.input = unknown_from(stdin)
+        self.stdin, self.input = stdin, unknown_from(stdin)
         self.in_bulk = False  # within a loop over the files that a pattern or a folder gave
 
     def variable(self, name: str) -> str | None:
@@ -157,8 +157,9 @@ class Host:
         by = self._at(cwd)
         return UNKNOWN if _TEMPORARY in by.cwd else unknown_from(self.walk.run_text(str(text), by))
 
-    def start(self, argv: Sequence[str], cwd: str | None = None) -> str:
+    def start(self, argv: Sequence[str], cwd: str | None = None, feed: str | None = None) -> str:
         if not argv or not known(argv[0]):
             return UNKNOWN
         words = tuple(bulk(word) if self.in_bulk and not stream_of(word) else word for word in argv)
-        return unknown_from(self.walk.run(replace(self._at(cwd), argv=words, env={})))
+        stdin = streams.traced(Stream(feed if known(feed[:1]) else None), [stream_of(feed)]) if feed else None
+        return unknown_from(self.walk.run(replace(self._at(cwd), argv=words, env={}, stdin=stdin)))

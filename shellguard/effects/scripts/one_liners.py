@@ -3,6 +3,7 @@
 Calls, strings, variables and loops over a list are followed. Conditions are not, so every call counts.
 """
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from shellguard.effects.scripts import tokens
 from shellguard.effects.scripts.host import Host, derived, joined
 from shellguard.effects.scripts.one_liner_calls import CALLS, Value, perform, text_of
 from shellguard.effects.scripts.tokens import Token
+from shellguard.effects.streams import records
 
 _HOLES = {"javascript": r"\$\{([^{}]*)\}", "ruby": r"\#\{([^{}]*)\}", "perl": r"(\$\w+(?:\{\w+\})?)", "php": r"(\$\w+)"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -39,6 +41,7 @@ class _Script:
         self.at = self.steps = 0
         arguments = host.argv[1:]
         self.names: dict[str, Value] = {"ARGV": arguments, "@ARGV": arguments, "process.argv": ["node", *arguments]}
+        self.names["__dirname"] = os.path.dirname(host.argv[0]) or "."
         self.modules: dict[str, str] = {}
 
     def read(self, part: Sequence[Token]) -> Value:
@@ -216,6 +219,8 @@ class _Script:
                         value,
                         body,
                     )
+                elif self.language == "ruby" and name == "?.rmtree":
+                    self.host.remove_tree(text_of(value))
                 value = self.names.get(name, derived([value]))
                 if name == f"process.env.{member}":
                     value = self.host.variable(member) or UNKNOWN
@@ -242,7 +247,8 @@ class _Script:
             elif self.language in ("perl", "ruby") and name in self.calls and self.peek() not in (*dots, "=>", ":"):
                 # These languages need no brackets around arguments.
                 values = self.arguments() if self.token().kind != "mark" or self.peek() == "[" else []
-                topic = [self.names["$_"]] if "$_" in self.names else []
-                return perform(self.host, self.calls[name], values or topic, set())
+                if not values and name == "unlink":
+                    values = [self.names.get("$_") or records(self.host.stdin) or UNKNOWN]
+                return perform(self.host, self.calls[name], values, set())
             else:
                 return value

@@ -1,6 +1,7 @@
 """Following a Python script's syntax tree, with the values that can be told without running it."""
 
 import ast
+import re
 import warnings
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Sequence
@@ -15,6 +16,7 @@ _FILE = "<inline script>"
 # The parser refuses UNKNOWN itself. This is a name outside a string, and turns back into UNKNOWN within one.
 _STAND_IN = "_unknown_to_shellguard_"
 _MOST_STEPS = 300_000
+_SETS_UP = re.compile("set|__init__|__enter__")
 
 
 class _TooLong(Exception):
@@ -110,9 +112,9 @@ class _Script:
                 if node.decorator_list:
                     self.invoke(node, [], {})
             case ast.ClassDef():
-                # Which methods get called is not followed: each is read once, in order.
+                # Which methods get called is not followed: each is read once, those that set things up first.
                 self.names[node.name] = UNKNOWN
-                for member in node.body:
+                for member in sorted(node.body, key=lambda member: not _SETS_UP.match(getattr(member, "name", "set"))):
                     self.invoke(member, [], {}) if isinstance(member, Function) else self.statement(member)
             case ast.Return(value):
                 self.results.append(self.value(value) if value else None)
@@ -282,6 +284,8 @@ class _Script:
                 return UNKNOWN
             case Name("getattr"), [owner, str(name), *_]:
                 return self.attribute(owner, name)
+            case Name("atexit.register"), [later, *rest]:
+                return self.call(later, rest, keywords)
             case Name("map"), [function_value, list(items)]:
                 many = isinstance(items, Listing)
                 return [self.call(function_value, [bulk(text_of(item)) if many else item], {}) for item in list(items)]

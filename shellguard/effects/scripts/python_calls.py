@@ -1,5 +1,6 @@
 """What the functions and methods of Python's library do."""
 
+import fnmatch
 import os
 import re
 import shlex
@@ -8,7 +9,7 @@ from itertools import islice
 
 from shellguard.effects import globs
 from shellguard.effects.model import UNKNOWN, Stream, known, stream_of
-from shellguard.effects.programs._files import MOST_FILES
+from shellguard.effects.programs._files import MOST_FILES, safe_regex
 from shellguard.effects.scripts.host import Host, derived, joined, unknown_from
 from shellguard.effects.scripts.python_values import Listing, Name, Path, Temporary, join, text_of
 
@@ -51,7 +52,8 @@ _TEXT_METHODS = frozenset(
     "startswith endswith lower upper strip lstrip rstrip replace split rsplit splitlines removeprefix removesuffix "
     "isdigit partition rpartition".split()
 )
-_LONGEST_TEXT = 1 << 16
+_MATCHERS = ("fnmatch.fnmatch", "fnmatch.fnmatchcase", "re.match", "re.search", "re.fullmatch")
+_LONGEST_TEXT, _LONGEST_NAME = 1 << 16, 128
 _EFFECTIVE = (*_ACTIONS, *_SHELLS, *_STARTERS)
 KNOWN = frozenset((*_EFFECTIVE, "pathlib.Path", "glob.glob", "os.listdir", "tempfile.mkdtemp"))
 # The last part of the name of every call that can have an effect.
@@ -87,7 +89,9 @@ def call(host: Host, name: str, values: list[object], keywords: Keywords) -> obj
         return host.shell(first)
     elif name in _STARTERS:
         line, cwd = given(0, "args"), text_of(keywords["cwd"]) if keywords.get("cwd") else None
-        return host.shell("".join(_items(line)[:1]), cwd) if keywords.get("shell") else host.start(_items(line), cwd)
+        if keywords.get("shell"):
+            return host.shell("".join(_items(line)[:1]), cwd)
+        return host.start(_items(line), cwd, text_of(keywords["input"]) if "input" in keywords else None)
     elif name.startswith(("os.execv", "os.execl")) and values[1:]:
         host.start([first, *(_items(values[1]) if name.startswith("os.execv") else _items(values[1:]))[1:]])
     elif _FETCHERS.fullmatch(name):
@@ -114,7 +118,7 @@ def call(host: Host, name: str, values: list[object], keywords: Keywords) -> obj
     elif name == "os.walk":
         return _walk(host, first)
     else:
-        return _computed(host, name, values, first)
+        return derived(values) if keywords and name in _MATCHERS else _computed(host, name, values, first)
     return UNKNOWN
 
 
@@ -127,6 +131,11 @@ def _computed(host: Host, name: str, values: list[object], first: str) -> object
         return list(result) if isinstance(result, tuple) else result
     if name in ("os.path.isdir", "os.path.isfile") and host.can_list(first) and os.path.exists(host.absolute(first)):
         return os.path.isdir(host.absolute(first)) == (name == "os.path.isdir")
+    if name in _MATCHERS and len(values) == 2 and known(first + (second := text_of(values[1]))):
+        if name.startswith("fnmatch"):
+            return fnmatch.fnmatchcase(first, second)
+        pattern = safe_regex(first) if len(second) < _LONGEST_NAME else None
+        return bool(getattr(pattern, name[3:])(second)) if pattern else UNKNOWN
     if name == "enumerate" and values and isinstance(values[0], list):
         return type(values[0])([UNKNOWN, item] for item in values[0])
     if name in ("list", "sorted", "tuple", "set", "reversed", "iter", "shlex.join") and values:

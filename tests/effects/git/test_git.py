@@ -27,6 +27,7 @@ def expect(expected, *lines):
     assert {line: decision(line) for line in lines} == dict.fromkeys(lines, expected)
 
 
+CONFLICT = "git commit -qam Ours; git switch -q spike; echo theirs > src/main.py; git commit -qam Theirs"
 DISCARDS = [
     "git reset --hard",
     "git reset -q --ha HEAD",
@@ -51,6 +52,7 @@ DISCARDS = [
     "git -c alias.wipe='reset --hard' wipe",
     "git -c alias.wipe='!git checkout' wipe .",
     "git diff --name-only | xargs git checkout --",
+    "git diff | git apply -R",
     "git checkout $(git ls-files -m)",
     "echo src | git restore --pathspec-from-file=-",
 ]
@@ -139,6 +141,7 @@ def test_earlier_commands_of_the_line_count(world):
         "git stash push docs && git checkout .",
         "git stash && git stash pop && git reset --hard",
         "git stash && git stash drop",
+        "git stash pop && git checkout src/util.py",
         "git add docs && git commit -m Save && git checkout .",
         "git commit -am Save && git reset --hard origin/main",
         "git add -A && git reset --hard",
@@ -190,7 +193,7 @@ def test_pruning_counts_commits_that_nothing_leads_to(world):
 
 
 def test_aborting_a_merge_asks_only_once_conflicts_were_worked_on(world):
-    sh("git commit -qam Ours; git switch -q spike; echo theirs > src/main.py; git commit -qam Theirs; ! git merge main")
+    sh(f"{CONFLICT}; ! git merge main")
     expect("allow", "git merge --abort", "git reset --hard", "git checkout --theirs src/main.py")
     later = (world / ".git/MERGE_HEAD").stat().st_mtime + 5
     os.utime(put(world / "src/main.py", "resolved\n"), (later, later))
@@ -199,9 +202,7 @@ def test_aborting_a_merge_asks_only_once_conflicts_were_worked_on(world):
 
 
 def test_aborting_a_rebase(world):
-    sh(
-        "git commit -qam Ours; git switch -q spike; echo theirs > src/main.py; git commit -qam Theirs; ! git rebase main"
-    )
+    sh(f"{CONFLICT}; ! git rebase main")
     expect("allow", "git rebase --abort", "git rebase --skip", "git rebase --continue")
     assert compare("git rebase --abort", world)
 

@@ -25,7 +25,7 @@ SCRIPTS = {
         "import shutil\nshutil.rmtree('notes'": [],
         "import shutil\ndef never(): shutil.rmtree('notes')": [],
         "import shutil\ndef wipe(what='x'): shutil.rmtree(what)\nif __name__ == '__main__': wipe('notes')": TREE,
-        "import shutil\nclass A:\n def __init__(self): self.d = 'notes'\n def go(self): shutil.rmtree(self.d)\nA().go()": TREE,
+        "import shutil\nclass A:\n def go(s): shutil.rmtree(s.d)\n def __init__(s): s.d = 'notes'\nA().go()": TREE,
         "import os, shutil\nfor d in ['notes', 'out']:\n if os.path.exists(d): shutil.rmtree(d)": [
             *TREE,
             "delete out/",
@@ -51,6 +51,10 @@ SCRIPTS = {
         ],
         "import os\nfor top, _, files in os.walk('.'):\n for f in files: os.remove(os.path.join(top, f))": BOTH,
         "import glob\nfor f in glob.glob('notes/*.md'): open(f, 'w')": WRITE,
+        "import glob, os, re; [os.remove(f) for f in glob.glob('*/*') if re.search('tmp$', f)]": BOTH[1:],
+        "import fnmatch, glob, os; [os.remove(f) for f in glob.glob('*/*') if fnmatch.fnmatch(f, '*.md')]": BOTH[:1],
+        "import atexit, shutil; atexit.register(shutil.rmtree, 'notes')": TREE,
+        "import subprocess; subprocess.run('sh', input=b'rm -r notes')": TREE,
         "import os; os.system('rm -r notes')": TREE,
         "import subprocess; subprocess.run(['rm', 'a.md'], cwd='notes')": FILE,
         "import subprocess as sp; sp.check_call('rm -r notes'.split())": TREE,
@@ -87,6 +91,7 @@ SCRIPTS = {
         "d = 'notes'; File.delete(\"#{d}/a.md\")": FILE,
         "File.write(File.join('notes', 'a.md'), '')": WRITE,
         "Dir['notes/*'].each { |f| File.delete(f) }": BOTH,
+        "require 'pathname'; Pathname.new('notes').rmtree": TREE,
         "%x(rm -r notes)": TREE,
     },
 }
@@ -119,6 +124,7 @@ def test_effects_are_those_of_the_real_interpreter(folder, line, expected):
         "D=notes python -c 'import os, shutil; shutil.rmtree(os.getenv(\"D\"))'",
         "python -c \"import shutil; n = $(wc -l < x); shutil.rmtree('notes')\"",
         "php -r 'system(\"rm -r notes\");'",
+        "bun x rimraf notes",
         "deno eval 'Deno.removeSync(\"notes\", {recursive: true})'",
     ],
 )
