@@ -19,9 +19,17 @@ from shellguard.text import listing
 
 STAGED = FileStatus.INDEX_NEW | FileStatus.INDEX_MODIFIED | FileStatus.INDEX_DELETED | FileStatus.INDEX_TYPECHANGE
 UNSTAGED = FileStatus.WT_MODIFIED | FileStatus.WT_DELETED | FileStatus.WT_TYPECHANGE | FileStatus.CONFLICTED
-# Up to this many files, asking about each is quicker than the status of a large tree.
+# Up to this many files, asking about each is quicker than the status of the whole tree.
 _ASKED_SINGLY = 64
 _STOPPED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
+
+
+def _files_in(entry: pygit2.Object, name: str) -> Iterator[str]:
+    if isinstance(entry, pygit2.Tree):
+        for inner in entry:
+            yield from _files_in(inner, f"{name}/{os.fsdecode(inner.raw_name or b'')}")
+    else:
+        yield name
 
 
 class Files:
@@ -60,9 +68,13 @@ class Files:
 
     def status(self, spec: Pathspec) -> dict[str, int]:
         """The tracked files that differ between HEAD, the index and the disk."""
-        sizes = [sum(map(len, self._rows(root))) for root in set(spec.roots)]
-        if "" not in spec.roots and all(sizes) and sum(sizes) <= _ASKED_SINGLY:
-            found = {name: self.call.repo.status_file(name) for name in self.tracked(spec)}
+        size = sum(len(rows) for root in set(spec.roots) for rows in self._rows(root))
+        if "" not in spec.roots and size <= _ASKED_SINGLY:
+            # A file that was taken out of the index is still in HEAD.
+            head = None if self.call.repo.head_is_unborn else self.call.repo.head.peel(pygit2.Commit)
+            present = [root for root in spec.roots if head and root in head.tree]
+            committed = (name for root in present if head for name in _files_in(head.tree[root], root) if name in spec)
+            found = {name: self.call.repo.status_file(name) for name in {*self.tracked(spec), *committed}}
         else:
             found = dict(self.call.repo.status(untracked_files="no"))
         return {name: flags for name, flags in found.items() if flags and name in spec}

@@ -284,18 +284,16 @@ def test_random_work_trees_agree_with_git(project, seed, monkeypatch):
     git(project, "branch", "start")
     for step in range(14):
         put(project / (name := chance.choice(names)), f"{step}\n")
-        sh(
-            chance.choice(
-                [":", ":", ":", f"git add -f {name}", f"rm {name}", f"git add -f {name}; git commit -qm {step}"]
-            )
-        )
+        steps = [":", "git add -f $f", "rm $f", "git add -f $f; git commit -qm More", "git rm -qf --cached $f || :"]
+        sh(f"f={name}; {chance.choice(steps)}")
     sh("git init -q tmp/nested; mkdir hollow")
     commands = ["reset --hard", "reset --hard start", "checkout", "checkout HEAD", "restore", "restore -s start"]
+    commands += ["checkout start --", "restore -SW", "rm -rf"]
     commands += [f"clean -f{flags}" for flags in ("", "d", "x", "dx", "X", "dX", "fd", "d -e g", "dx -e '*.log'")]
     for number, command in enumerate(commands):
         copy = shutil.copytree(project, project.parent / f"copy{number}")
         monkeypatch.chdir(copy / chance.choice([".", ".", "src"]))
-        paths = chance.choice([".", "'*.py'", ":/tmp", ":/ ':!*.log'", *[""] * 3 * ("clean" in command)])
+        paths = chance.choice([".", "'*.py'", ":/tmp", ":/src", ":/ ':!*.log'", *[""] * 3 * ("clean" in command)])
         # How patterns apply within untracked folders differs between releases of git. The widest is foreseen.
         compare(f"git {command} {'' if 'reset' in command else paths}", copy, not ("clean" in command and "*" in paths))
 
