@@ -16,6 +16,7 @@ _FILE = "<inline script>"
 # The parser refuses UNKNOWN itself. This is a name outside a string, and turns back into UNKNOWN within one.
 _STAND_IN = "_unknown_to_shellguard_"
 _MOST_STEPS = 300_000
+_FAR_REACHING = re.compile(r"rmtree|os\.(system|remove|unlink)|\.unlink|subprocess")
 _SETS_UP = re.compile("set|__init__|__enter__")
 
 
@@ -44,8 +45,11 @@ class _Script:
         warnings.filterwarnings("ignore", module=_FILE)
         try:
             tree = ast.parse(text.replace(UNKNOWN, _STAND_IN).encode(errors="replace"), _FILE)
-        except (SyntaxError, ValueError):
-            return  # Python would run none of it
+        except (SyntaxError, ValueError) as error:
+            # Python would run none of it, unless it is a newer one, whose f-strings allow more.
+            if "f-string" in str(error) and _FAR_REACHING.search(text):
+                self.host.walk.emit(Unresolved(self.host.command, "the script's f-strings need a newer Python"))
+            return
         self.block(tree.body)
 
     def block(self, body: Sequence[ast.stmt]) -> bool:

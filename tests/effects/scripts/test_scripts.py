@@ -191,6 +191,10 @@ def test_a_script_that_is_too_involved_is_not_passed(folder):
     assert effects(f"python -c 'import shutil\n{calls}f0()'", Unresolved)
 
 
+def test_newer_syntax_is_not_taken_for_an_error(world):
+    assert decision("""python -c 'import shutil; print(f"{"a"}"); shutil.rmtree("notes")'""") == "ask"
+
+
 def test_the_scripts_warnings_are_not_shown(folder):
     with warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("default", append=True)
