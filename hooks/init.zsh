@@ -1,9 +1,9 @@
-# The entry for zsh, from an rc file or from zdotdir/. The rc file has set __sg_python and __sg_key.
+# The entry for zsh: from an rc file, which has set __sg_python and __sg_key, or from startup.zsh, which sets __sg_due.
 # Aliases are off while our files are parsed, and so are options that would change their meaning.
-'builtin' 'typeset' '-g' __sg_hooks="${${(%):-%x}:h}"
-if [[ -n ${SHELLGUARD_WRAP-} || -n ${__sg_python-} ]] && [[ -z ${__sg_run-}${__sg_startup-} ]]; then
+if [[ ( -o interactive || -n ${__sg_due-} ) && -z ${__sg_run-}${__sg_startup-} ]]; then
+  __sg_hooks=${${(%):-%x}:h}
   () {
-    'builtin' 'emulate' '-L' 'zsh' '-o' 'no_aliases' '+o' 'xtrace'
+    'builtin' 'emulate' '-L' 'zsh' '-o' 'no_aliases' '+o' 'xtrace' '+o' 'localtraps'
     'builtin' 'source' $__sg_hooks/transport.zsh
     'builtin' 'source' $__sg_hooks/session.zsh
   }
@@ -14,4 +14,6 @@ if [[ -n ${SHELLGUARD_WRAP-} || -n ${__sg_python-} ]] && [[ -z ${__sg_run-}${__s
     'builtin' 'unfunction' '-m' '__sg_*'
     'builtin' 'unset' '-m' '__sg_*'
   fi
+elif (( ${+functions[__sg_arm]} )); then
+  __sg_arm
 fi

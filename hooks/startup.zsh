@@ -8,9 +8,8 @@ __sg_startup=1
 (( ! ${+ZDOTDIR} )) || 'builtin' 'export' SHELLGUARD_ZDOTDIR="$ZDOTDIR"
 'builtin' 'export' ZDOTDIR="$__sg_ours"
 if [[ -o login ]]; then __sg_ours=.zlogin; elif [[ -o interactive ]]; then __sg_ours=.zshrc; else __sg_ours=.zshenv; fi
-if [[ ( $__sg_file == "$__sg_ours" || ! -o rcs ) && -z ${ZSH_SCRIPT-} ]]; then
-  'builtin' 'unset' __sg_file __sg_ours __sg_startup
+if [[ ( $__sg_file == "$__sg_ours" || ! -o rcs ) && -z ${ZSH_SCRIPT-} && -n ${SHELLGUARD_WRAP-} ]]; then
+  __sg_startup= __sg_due=1
   'builtin' 'source' "${ZDOTDIR%/*}/init.zsh"
-else
-  'builtin' 'unset' __sg_file __sg_ours __sg_startup
 fi
+'builtin' 'unset' __sg_file __sg_ours __sg_startup __sg_due

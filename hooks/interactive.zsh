@@ -1,0 +1,106 @@
+# Hooks the lines of an interactive zsh. `preexec` gets the whole line, with aliases expanded, but cannot stop it.
+# A DEBUG trap that returns non-zero can, so a refusal sets one for a single use.
+typeset -gr __sg_run __sg_session __sg_caller __sg_io
+typeset -g __sg_open=
+export SHELLGUARD_RUN=$__sg_run SHELLGUARD_STATUS=$__sg_state
+
+__sg_preexec() {
+  [[ $__sg_state == off ]] && return
+  local __sg_private= __sg_refused=1
+  [[ -o hist_ignore_space && $1 == ' '* ]] && __sg_private=1
+  [[ -n ${HISTORY_IGNORE-} && $1 == ${~HISTORY_IGNORE} ]] && __sg_private=1
+  {
+    __sg_verb=
+    __sg_line "$3" typed=1 "private=$__sg_private" "state=$__sg_state" "unknown=_"
+    case $__sg_verb:$__sg_caller in
+      allow:*) __sg_open=1 __sg_refused= ;;
+      refuse:*|:*) ;;
+      *:person)
+        __sg_text="shellguard: this line is NOT checked: $__sg_text" __sg_refused=
+        [[ -x $__sg_python ]] || { __sg_text='shellguard is no longer installed; this shell is not guarded'; __sg_become off }
+        ;;
+      *) __sg_text="shellguard: not run, because it could not be checked: $__sg_text" ;;
+    esac
+    [[ -z $__sg_text ]] || builtin print -ru2 -- "$__sg_text"
+  } always {
+    [[ -z $__sg_refused ]] || __sg_refuse
+  }
+  __sg_arm
+}
+
+__sg_refuse() {
+  builtin setopt no_local_options no_local_traps
+  typeset -g __sg_options=() __sg_traps=
+  [[ -o err_exit ]] && __sg_options+=(err_exit)
+  [[ -o debug_before_cmd ]] || __sg_options+=(no_debug_before_cmd)
+  builtin setopt no_err_exit debug_before_cmd
+  TRAPDEBUG() {
+    (( $#funcstack > 1 )) && return 0
+    builtin setopt no_local_options no_local_traps
+    builtin unfunction TRAPDEBUG
+    builtin setopt err_exit
+    return 126
+  }
+}
+
+__sg_precmd() {
+  local __sg_status=$?
+  if [[ -n $__sg_open ]]; then
+    __sg_open=
+    __sg_send end && [[ -n $__sg_text ]] && builtin print -ru2 -- "$__sg_text"
+  fi
+  __sg_arm
+  return 0
+}
+
+# Each of the two puts the other back, should a plugin replace its list.
+__sg_arm() {
+  builtin emulate -L zsh
+  typeset -ga preexec_functions precmd_functions
+  [[ $preexec_functions[-1] == __sg_preexec ]] || preexec_functions=(${preexec_functions:#__sg_preexec} __sg_preexec)
+  (( $precmd_functions[(I)__sg_precmd] )) || precmd_functions=(__sg_precmd $precmd_functions)
+}
+
+__sg_become() {
+  __sg_state=$1
+  export SHELLGUARD_STATUS=$1
+}
+
+# `on`, `off` and `yolo` change this shell, which no program can.
+shellguard() {
+  builtin emulate -L zsh
+  local __sg_to=
+  case ${__sg_run+$*} in
+    on|'yolo off') __sg_to=on ;;
+    off) __sg_to=off ;;
+    yolo|'yolo on') __sg_to=yolo ;;
+  esac
+  if [[ -z $__sg_to || $ZSH_SUBSHELL != 0 ]]; then
+    if [[ -x $__sg_python ]] && ! builtin whence -p shellguard >/dev/null; then
+      $__sg_python -EP -m shellguard "$@"
+    else
+      command shellguard "$@"
+    fi
+    return
+  fi
+  __sg_call switch to=$__sg_to cwd=$PWD state=$__sg_state "$__sg_session[@]"
+  if [[ $__sg_verb != allow && ( $__sg_verb == refuse || $__sg_caller != person ) ]]; then
+    builtin print -ru2 -- $__sg_text
+    return 126
+  fi
+  __sg_become $__sg_to
+  __sg_announce
+}
+
+__sg_announce() {
+  case $__sg_state in
+    on) builtin print -r 'shellguard: on' ;;
+    off) builtin print -r 'shellguard: OFF in this shell. Nothing is checked or saved until `shellguard on`.' ;;
+    yolo) builtin print -r 'shellguard: YOLO mode. No prompts; blocks and checkpoints still apply. `shellguard on` ends it.' ;;
+  esac >&2
+}
+
+__sg_arm
+[[ $__sg_state == on || -z $__sg_folder ]] || __sg_announce
+# Started in the background of a subshell, the resident process is no job of this shell.
+if [[ -n $__sg_folder && ! -p $__sg_io/bell ]]; then (__sg_start &>/dev/null &) fi
