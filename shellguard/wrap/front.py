@@ -30,16 +30,17 @@ def run(plan: Plan) -> NoReturn:
     theirs.set_inheritable(True)
     streams = {fd: os.dup(fd) for fd in (0, 1, 2) if not os.isatty(fd)}
     pipes: dict[int, int] = _intercept(streams) if plan.redact_output else {}
+    handed_on = [*streams.values(), *inherited()]
     argv = [*_SUPERVISOR, str(theirs.fileno())]
     if terminal:
-        child = _spawn_on_pty(argv, streams, terminal)
+        child = _spawn_on_pty(argv, streams, handed_on, terminal)
         pty = child.child_fd
     else:
         pty = None
         moves = [(os.POSIX_SPAWN_DUP2, source, fd) for fd, source in streams.items()]
         os.posix_spawn(argv[0], argv, os.environ, file_actions=moves, setsid=True)
-    theirs.close()
-    for fd in (*streams.values(), *inherited()):
+    theirs.detach()
+    for fd in handed_on:
         os.close(fd)
     channel = Channel(ours)
     channel.send("plan", tuple(plan))
@@ -61,11 +62,10 @@ def _intercept(streams: dict[int, int]) -> dict[int, int]:
     return pipes
 
 
-def _spawn_on_pty(argv: list[str], streams: dict[int, int], terminal: Terminal) -> Any:
+def _spawn_on_pty(argv: list[str], streams: dict[int, int], keep: list[int], terminal: Terminal) -> Any:
     import pexpect
     from ptyprocess import PtyProcess
 
-    keep = [*inherited(), *streams.values(), terminal.fd]
     free = terminal.is_free()
 
     def prepare() -> None:
@@ -77,7 +77,7 @@ def _spawn_on_pty(argv: list[str], streams: dict[int, int], terminal: Terminal) 
 
     class Child(pexpect.spawn):  # type: ignore[type-arg]
         def _spawnpty(self, args: list[str], **options: Any) -> Any:
-            return PtyProcess.spawn(args, pass_fds=keep, **options)
+            return PtyProcess.spawn(args, pass_fds=[*keep, terminal.fd], **options)
 
     child = Child(argv[0], [*argv[1:], str(terminal.fd)], preexec_fn=prepare)
     terminal.copy_size(child.child_fd)

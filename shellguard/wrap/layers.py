@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 
 from shellguard.effects.model import Shell
@@ -22,6 +23,13 @@ def why_no_gate(plan: Plan) -> str | None:
     from shellguard.gate.gate import unavailable
 
     return unavailable()
+
+
+def _memory_folder() -> str | None:
+    """The hooks' requests hold variables, so they stay off the disk where they can. Their shims must be able to run."""
+    if sys.platform == "linux" and os.access("/dev/shm", os.W_OK) and not os.statvfs("/dev/shm").f_flag & os.ST_NOEXEC:
+        return "/dev/shm"
+    return None
 
 
 class Layers:
@@ -64,7 +72,7 @@ class Hooks(Layers):
     def __init__(self, job: Job, guard: Guard, link: Link) -> None:
         super().__init__(job, guard, link)
         adopt_orphans()
-        job.hooks_folder = os.path.realpath(tempfile.mkdtemp(prefix="shellguard-wrap-"))
+        job.hooks_folder = os.path.realpath(tempfile.mkdtemp(prefix="shellguard-wrap-", dir=_memory_folder()))
         pid_of = outer_pid if job.config.terminal.backend == "sandbox" else None
         self.server = HookServer(job.hooks_folder, guard, link, pid_of)
         job.environ = self.server.environ(job.environ, environment.not_for_shells(job.environ, job.config))

@@ -10,7 +10,7 @@ import pyte
 import pytest
 from ptyprocess import PtyProcess
 
-PATIENCE = 60
+PATIENCE = 10
 MENU = "[d]eny"
 
 

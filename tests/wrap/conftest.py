@@ -2,7 +2,8 @@ import os
 import sys
 
 import pytest
-from shellguard.gate.gate import unavailable
+from shellguard.wrap.layers import why_no_gate
+from shellguard.wrap.plan import Plan
 
 from tests.support.console import console  # noqa: F401
 
@@ -18,7 +19,7 @@ def plain_environment(home, monkeypatch):
 
 @pytest.fixture
 def gate():
-    if reason := unavailable():
+    if reason := why_no_gate(Plan()):
         pytest.skip(f"no kernel gate: {reason}")
 
 

@@ -21,7 +21,7 @@ def fed(*chunks):
 def shown(data):
     screen = pyte.Screen(30, 8)
     pyte.ByteStream(screen).feed(data)
-    cells = [[screen.buffer[row][column] for column in range(30)] for row in range(8)]
+    cells = {(y, x): cell for y, row in screen.buffer.items() for x, cell in row.items() if cell.data != " "}
     return cells, screen.mode, screen.cursor.x, screen.cursor.y, screen.cursor.attrs
 
 

@@ -31,12 +31,18 @@ def test_secrets_are_withheld_and_named(secrets):
 
 
 def test_hooked_shells_lose_the_providers_key(secrets):
-    assert {"OPENAI_API_KEY", "SSH_AUTH_SOCK"} & names(wrap("--", "bash", "-c", "env")) == {"SSH_AUTH_SOCK"}
+    assert {"OPENAI_API_KEY", "SSH_AUTH_SOCK"} & names(wrap("--", "timeout", "60", "bash", "-c", "env")) == {
+        "SSH_AUTH_SOCK"
+    }
+
+
+def test_a_shell_that_is_itself_the_command_keeps_it_for_the_agent(secrets):
+    assert "OPENAI_API_KEY" in names(wrap("--", "bash", "-c", "env"))
 
 
 def test_passthrough_reaches_shells_but_never_covers_our_own(secrets, home):
     configure(home, "security:\n  env_passthrough: [OPENAI_API_KEY, '*_TOKEN']\n")
-    found = names(wrap("--", "bash", "-c", "env"))
+    found = names(wrap("--", "timeout", "60", "bash", "-c", "env"))
     assert {"OPENAI_API_KEY", "GITHUB_TOKEN"} <= found and not {"SHELLGUARD_SERVE_TOKEN", "DATABASE_URL"} & found
 
 

@@ -50,6 +50,7 @@ class Bubblewrap(Local):
         launcher += [*_mounts(job, argv[0]), "--chdir", job.cwd, "--", env, f"--default-signal={signals}"]
         _try_out(launcher)
         job.environ |= {"TMPDIR": "/tmp", "XDG_CACHE_HOME": "/tmp/.cache", "npm_config_cache": "/tmp/.npm"}
+        job.environ["SHELLGUARD_WRAP_PID"] = "1"  # the command's parent, as the hooks see it
         if not environment.passed("SSH_AUTH_SOCK", job.config):
             job.environ.pop("SSH_AUTH_SOCK", None)
         return [*launcher, *argv]
