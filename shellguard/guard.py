@@ -101,7 +101,7 @@ class Guard:
             detail = f"cannot be checked against a broken config: {trouble}"
             verdict.findings.append(Finding(rules.get("guard.broken_config"), whole_line(line, scene.cwd), detail))
         for finding in verdict.findings if parent else ():
-            if not finding.waived and parent and parent.covers(finding):
+            if not finding.waived and parent and parent.approved.covers(finding):
                 finding.waived = "approved for this line"
         return verdict, scene
 
@@ -205,8 +205,8 @@ class Guard:
                 reply = Reply(False, "unattended")
             for finding in verdict.decisive if reply.approved else ():
                 finding.waived = reply.by
-        if verdict.decision == "allow" and not scene.never_asks or (reply and reply.approved):
-            run.approved += [finding for finding in verdict.findings if not run.covers(finding)]
+        if verdict.decision == "allow" and (reply or not scene.never_asks):
+            run.approved.add(verdict.findings)
         return reply
 
     def _save(self, verdict: Verdict, scene: Scene, caller: Caller, run: Run) -> None:
@@ -220,7 +220,7 @@ class Guard:
             self._log_error(error)
             detail = f"would run with no checkpoint, which failed: {error}"
             finding, notes = Finding(rules.get("files.unsaved"), whole, detail), []
-        if finding and not run.accepts_gaps(finding):
+        if finding and not run.approved.accepts_gaps(finding):
             add(finding, scene, verdict)
         verdict.warnings += notes
 

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
 import stat
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from shellguard.approvals.coverage import Coverage
 from shellguard.disk.output import is_tool_output
 from shellguard.disk.paths import lineage, lstat, shorten, within
 from shellguard.effects.model import UNKNOWN, Action, FileChange, GitLoss, Opaque, Unresolved, known
 from shellguard.policy.protected import OWN
 from shellguard.policy.scene import Scene
-from shellguard.policy.verdict import Finding, Verdict
+from shellguard.policy.verdict import Verdict
 from shellguard.redact import redact
-from shellguard.rules.rule import Level
 from shellguard.text import count, listing, visible
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ class Run:
     def __init__(self, label: str, scene: Scene) -> None:
         self.id = os.urandom(6).hex()
         self.label, self.scene = label, scene
-        self.approved: list[Finding] = []
+        self.approved = Coverage()
         self.folders: set[str] = set()  # those that it may delete, move or chmod whole
         self.ended = False
         self._draft: Draft | None = None
@@ -41,30 +40,6 @@ class Run:
     @property
     def saving(self) -> bool:
         return self._draft is not None
-
-    def covers(self, finding: Finding) -> bool:
-        """Whether this is only what was shown and approved for the line, met again in a process of it."""
-        if finding.decision == "block":
-            return False
-        for shown in self.approved:
-            is_same = shown.rule is finding.rule
-            is_loss = finding.severity in (Level.ASK, Level.MANUAL) and finding.rule.undoable
-            if shown.paths and finding.paths and (is_same or is_loss):
-                allowed = set(shown.paths)
-                if all(any(place in allowed for place in lineage(path)) for path in finding.paths):
-                    return True
-            elif (is_same or (is_loss and shown.rule.id == "files.unresolved")) and _is_same_command(shown, finding):
-                return True
-        return False
-
-    def accepts_gaps(self, finding: Finding) -> bool:
-        """Whether the person already agreed to lose these files, or to run this line with no checkpoint."""
-        for shown in self.approved:
-            if shown.rule.id in ("files.too_large", "files.unsaved", "files.unresolved", "guard.unreadable"):
-                roots = shown.paths or ("/",)
-                if all(any(within(path, root) for root in roots) for path in finding.paths or ("/",)):
-                    return True
-        return False
 
     def draft(self) -> Draft:
         with self._lock:
@@ -115,7 +90,7 @@ class Run:
             return []
         is_own = info is not None and scene.session.made.covers(path, info)
         self._note(change, info, is_own, scene)
-        if not scene.config.checkpoints.enabled or (scene.session.gated and _is_ours(path, scene)):
+        if not scene.config.checkpoints.enabled or (scene.session.gated and scene.protected.store_at(path) is OWN):
             return []
         destination = change.destination if change.destination and known(change.destination) else None
         is_spare = scene.scratch.is_temporary(path) or scene.scratch.is_cache(path)
@@ -160,9 +135,9 @@ class Run:
         touched = [*sealed.created, *sealed.changed, *sealed.deleted]
         if self._shreds:
             return touched, "shellguard: a copy of what was shredded is kept; `shellguard forget PATH` removes it"
-        return touched, self._notice([*sealed.deleted, *sealed.changed], sealed.deleted)
+        return touched, self._notice([*sealed.deleted, *sealed.changed], bool(sealed.deleted))
 
-    def _notice(self, damaged: list[str], deleted: list[str]) -> str:
+    def _notice(self, damaged: list[str], deleted: bool) -> str:
         hit = set(damaged)
         lost = sorted(path for path in self._unique if any(place in hit for place in lineage(path)))
         if not lost and not (self._records and damaged):
@@ -173,15 +148,3 @@ class Run:
             what.insert(0, f"{count(len(lost), 'file')} ({names})" if len(lost) > 1 else names)
         verb = "deleted" if deleted and not self._records else "discarded"
         return f"shellguard: {verb} {visible(', '.join(what))}; `shellguard undo` brings that back"
-
-
-def _is_ours(path: str, scene: Scene) -> bool:
-    return scene.protected.store_at(path) is OWN
-
-
-def _is_same_command(shown: Finding, met: Finding) -> bool:
-    """Whether the words are the same, where an unknown part may have become anything."""
-    if not shown.command.argv or not met.command.argv:
-        return met.command.text in shown.command.text
-    shown_text, met_text = ("\x1f".join((f.command.program, *f.command.argv[1:])) for f in (shown, met))
-    return re.fullmatch(".*".join(map(re.escape, shown_text.split(UNKNOWN, 4))), met_text, re.DOTALL) is not None

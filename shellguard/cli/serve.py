@@ -50,4 +50,5 @@ def command(host: str | None, port: int | None, set_password: bool, pair: bool) 
             click.echo("This is plain HTTP: use it over a VPN or behind TLS.")
         if bot:
             bot.start(pair)
-        return server.run()
+        server.run()
+    return None

@@ -6,6 +6,7 @@ from shellguard.disk.paths import lineage, lstat
 from shellguard.disk.project import temp_roots
 from shellguard.effects.model import Action, FileChange
 from shellguard.policy import hardline, writes
+from shellguard.policy.protected import ENV, LISTED
 from shellguard.policy.scene import Scene
 from shellguard.policy.verdict import Finding
 
@@ -37,7 +38,7 @@ def _goes_with_folder(change: FileChange, scene: Scene, folders: set[str]) -> bo
 
 def _is_upkeep(path: str, scene: Scene) -> bool:
     """No program could work under a safe root without its caches, its own store and fresh temporary files."""
-    if scene.scratch.is_bookkeeping(path) or scene.protected.store_at(path) not in (None, writes.ENV, writes.LISTED):
+    if scene.scratch.is_bookkeeping(path) or scene.protected.store_at(path) not in (None, ENV, LISTED):
         return True
     for place in lineage(path):
         if info := lstat(place):

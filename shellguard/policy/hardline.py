@@ -31,6 +31,8 @@ def findings(changes: list[FileChange], scene: Scene) -> Iterator[Finding]:
         if change.action in (Action.REPLACE, Action.EDIT) and is_disk(change.path):
             detail = f"writes straight to the device {shown(change.path)}"
             yield Finding(rules.get("files.disk_write"), change.command, detail, (change.path,))
+        elif change.path == "/proc/sysrq-trigger":
+            yield Finding(rules.get("system.power"), change.command, "orders the kernel to stop, reboot or kill")
         elif change.action is Action.DELETE:
             if change.recursive and _is_vital(change.path, scene):
                 yield _wipe(change, change.path, scene)

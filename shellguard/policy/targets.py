@@ -21,7 +21,7 @@ def narrowed(change: FileChange, scene: Scene) -> list[FileChange]:
     if not folder:
         return [change]
     if not start:
-        is_spare = not os.path.isdir(folder) or scene.scratch.is_temporary(folder) or output_root(folder, True)
+        is_spare = not os.path.isdir(folder) or scene.scratch.is_temporary(folder) or bool(output_root(folder, True))
         # `rm -r /tmp/$X` may take anything there, but one file written there costs nothing.
         is_spare = is_spare or (change.action is not Action.DELETE and scene.scratch.is_temporary(head + "_"))
         return [] if is_spare and not scene.protected.store_at(folder) and not scene.safe_roots else [change]

@@ -31,10 +31,11 @@ def consult(scene: Scene, verdict: Verdict) -> None:
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=security.tirith_timeout)
         if done.returncode == 0:
-            return None
+            return
         if done.returncode in _RULES:
             finding = Finding(rules.get(_RULES[done.returncode]), whole_line(line, scene.cwd), _detail(done.stdout))
-            return add(finding, scene, verdict)
+            add(finding, scene, verdict)
+            return
         trouble = f"it exited with {done.returncode}"
     except subprocess.TimeoutExpired:
         trouble = f"no answer in {security.tirith_timeout:g} s"
