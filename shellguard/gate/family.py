@@ -1,0 +1,121 @@
+"""Which command each process belongs to, and which processes are the agent itself.
+
+Ancestry cannot tell: an orphan forgets its parents, and forks are not reported. So each process carries a number in
+its soft RLIMIT_LOCKS, which Linux has ignored since 2.4. Children inherit it, whatever becomes of their environment.
+"""
+
+import itertools
+import resource
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from shellguard.effects.registry import READERS
+from shellguard.gate.jobs import Job
+from shellguard.gate.names import AGENTS, BUILDERS, LAUNCHERS, is_interpreter
+from shellguard.gate.process import Process, read
+from shellguard.gate.starts import Start
+
+RLIMIT_LOCKS = 10
+_FIRST_MARK = 1_000_000_000  # a 32-bit program can read and restore it
+_MOST_REMEMBERED = 4096
+_SYSTEM = ("/usr/", "/bin/", "/sbin/")
+
+
+class Role(Enum):
+    WRAPPED = auto()  # wrap's child, before it has started anything
+    LAUNCHER = auto()  # on the way from there to the agent: env, npx, a shell script
+    AGENT = auto()  # what it starts are commands, and what it changes are its own edits
+    SHELL = auto()  # the same, for a shell that reads one line after another
+    LINE = auto()  # part of a line that a person gave, which may start an agent
+    COMMAND = auto()  # part of one of the agent's commands
+
+
+@dataclass(frozen=True, slots=True)
+class Kin:
+    """What a process has in common with its descendants, until one of them is marked anew."""
+
+    role: Role
+    job: Job
+    pid: int  # the process that was marked
+    names: tuple[str, ...] = ()  # the agent's
+
+
+class Family:
+    def __init__(self, cwd: str) -> None:
+        self._marked: dict[int, Kin] = {}
+        self._marks = itertools.count(_FIRST_MARK)
+        self._lock = threading.Lock()
+        self._stray = Kin(Role.SHELL, Job("a background process", cwd), 0)  # it has reset its limits, or is forgotten
+        self._root = 0
+        self._agents: set[str] = set()
+
+    def found(self, pid: int, job: Job) -> None:
+        self._root = pid
+        self.mark(pid, Kin(Role.WRAPPED, job, pid))
+
+    def of(self, process: Process) -> Kin:
+        try:
+            mark = resource.prlimit(process.thread, RLIMIT_LOCKS)[0]
+        except PermissionError:  # it has changed its user
+            soft = read(process.proc + "/limits").partition(b"Max file locks")[2].split()[0]
+            mark = int(soft) if soft.isdigit() else 0
+        return self._marked.get(mark, self._stray)
+
+    def mark(self, thread: int, kin: Kin) -> None:
+        with self._lock:
+            if len(self._marked) > _MOST_REMEMBERED:
+                ended = [mark for mark, old in self._marked.items() if not (old.job.held or _lives(old))]
+                for mark in ended[: _MOST_REMEMBERED // 2]:
+                    del self._marked[mark]
+            mark = next(self._marks)
+            self._marked[mark] = kin
+        if kin.role is Role.AGENT:
+            self._agents.update(kin.names[:1])
+        with suppress(PermissionError, ValueError):  # it keeps the mark that it has
+            resource.prlimit(thread, RLIMIT_LOCKS, (mark, resource.prlimit(thread, RLIMIT_LOCKS)[1]))
+
+    def classify(self, kin: Kin, process: Process, start: Start) -> tuple[Role, bool]:
+        """The role of a program that is starting, and whether it begins a new command."""
+        role, shell = kin.role, start.shell
+        is_host = role in (Role.WRAPPED, Role.AGENT, Role.SHELL)
+        if shell and shell.reads_input and (is_host or "i" in shell.letters or process.reads_terminal()):
+            return Role.SHELL, is_host
+        if role is Role.COMMAND:  # `sh -c 'exec agent'`
+            is_relaunch = start.identity in self._agents and process.pid == kin.pid
+            return Role.AGENT if is_relaunch else role, False
+        if role is Role.WRAPPED:
+            return Role.LINE if shell and shell.text is not None else _launched(start, True), True
+        if start.identity in AGENTS and role is not Role.AGENT:
+            return Role.AGENT, is_host
+        if role is Role.SHELL:
+            return Role.LINE, True
+        if role is Role.LINE:  # `wrap -- sh -c 'cd app && exec agent'`
+            is_handover = process.pid == self._root and not (kin.job.run and kin.job.run.saving)
+            return _launched(start, True) if is_handover and not shell else role, False
+        if role is Role.LAUNCHER:
+            return _launched(start, process.pid == kin.pid), bool(shell and shell.text is not None)
+        if process.pid == kin.pid:
+            return _launched(start, True), False
+        return (Role.AGENT, False) if start.identity in self._agents else (Role.COMMAND, True)
+
+
+def _launched(start: Start, is_last: bool) -> Role:
+    """The role of what a launcher starts. `is_last`: in place of itself."""
+    identity = start.identity
+    if start.is_shell_code or identity in LAUNCHERS:
+        return Role.LAUNCHER
+    if identity in BUILDERS:
+        return Role.LINE
+    if identity in AGENTS or is_interpreter(start.name):
+        return Role.AGENT
+    is_tool = start.name in READERS or not (is_last or start.interpreter) and start.path.startswith(_SYSTEM)
+    return Role.LINE if is_tool else Role.AGENT
+
+
+def _lives(kin: Kin) -> bool:
+    try:
+        return kin.role in (Role.AGENT, Role.SHELL) and bool(resource.prlimit(kin.pid, RLIMIT_LOCKS))
+    except OSError:
+        return False
