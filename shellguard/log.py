@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _LONGEST_LIST = 100
 
 Entry = dict[str, Any]
 _complained = False
+_redact_short = lru_cache(128)(redact)  # most fields are the same from one entry to the next
 
 
 def folder() -> Path:
@@ -53,7 +55,9 @@ def _clean(value: object, redacted: bool) -> object:
     if isinstance(value, Mapping):
         return {str(key): _clean(item, redacted) for key, item in value.items()}
     # Cutting first could leave half a secret that no pattern knows.
-    text = redact(str(value)) if redacted else str(value)
+    text = str(value)
+    if redacted:
+        text = _redact_short(text) if len(text) < 100 else redact(text)
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}... [{len(text):,} characters]"
 
 

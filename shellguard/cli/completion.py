@@ -14,6 +14,7 @@ def command(ctx: click.Context, shell: str) -> None:
 
     \b
     bash: shellguard completion bash > ~/.local/share/bash-completion/completions/shellguard
-    zsh:  shellguard completion zsh > FOLDER/_shellguard, for a FOLDER in $fpath
+    zsh:  shellguard completion zsh > FOLDER/_shellguard_completion, for a FOLDER in $fpath
     """
+    # Under any other file name, zsh's second Tab only registers the function and completes nothing.
     click.echo(_SHELLS[shell](ctx.find_root().command, {}, "shellguard", "_SHELLGUARD_COMPLETE").source())

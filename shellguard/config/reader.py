@@ -70,7 +70,9 @@ class Reader:
             return self._number(node, kind, key)
         if node.style is None and node.value.startswith(tuple("\u201c\u201d\u2018\u2019\u201e")):
             self.fail(node, f"{key}: use straight quotes, not typographic ones")
-        return node.value.rstrip("\n") if node.style in ("|", ">") else node.value
+        text = node.value.rstrip("\n") if node.style in ("|", ">") else node.value
+        # A pattern copied from a web page, with no-break spaces, would never match.
+        return text.replace("\xa0", " ") if key.startswith(("approvals.deny", "approvals.rules")) else text
 
     def _pairs(self, node: Node, key: str, depth: int = 0) -> dict[str, tuple[Node, Node]]:
         if not isinstance(node, MappingNode) or depth > 3:
@@ -97,6 +99,9 @@ class Reader:
             elif is_empty(value):
                 if dotted in _SCOPES:
                     self.fail(name_node, f"{dotted} is empty; fill it in or remove it")
+                if types[name] in (bool, int, float) or get_origin(types[name]) is Literal:
+                    line = name_node.start_mark.line + 1
+                    self.notes.append(Note(self.path, line, f"{dotted} has no value, so its default holds"))
             else:
                 values[name] = self.value(value, types[name], dotted)
                 if dotted in keys.every() and not is_dataclass(types[name]):

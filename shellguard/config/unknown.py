@@ -10,7 +10,7 @@ _HERMES = frozenset(
     terminal.cwd terminal.timeout terminal.lifetime_seconds terminal.persistent_shell terminal.modal_image
     terminal.daytona_image terminal.container_disk terminal.container_persistent terminal.env_passthrough
     agent auxiliary browser compression cron dashboard delegation discord display gateway logging mcp_servers memory
-    model platform_toolsets privacy providers skills stt telegram toolsets tts updates web _config_version""".split()  # noqa: SIM905
+    model platform_toolsets privacy providers skills stt telegram toolsets tts updates web _config_version""".split()
 )
 
 

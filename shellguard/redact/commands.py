@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from shellguard.redact.names import Kind, is_placeholder, kind_of, looks_random
 from shellguard.redact.span import Span
 
-_WORD = r"""(?:[^\s"'\\;&|<>()`]++|"(?:[^"\\]|\\[\s\S])*+"|'[^']*+'|\\.)++"""
+# A quote that ends a word closes a string around the whole command, as in: ssh host "mysql -pX"; next
+_OPENS = r"(?:(?<=[\s=])|(?!.(?:[\s;&|)]|$)))"
+_WORD = rf"""(?:\$\([^()\n]*+\)|[^\s"'\\;&|<>()`]|{_OPENS}(?:"(?:[^"\\]|\\[\s\S])*+"|'[^']*+')|\\.)++"""
 _GAP = r"(?:[ \t]|\\\n)++"
 _VALUE = rf"(?P<value>{_WORD})"
 _PAIR = rf"(?P<pair>{_WORD})"  # user:password
@@ -34,7 +36,10 @@ _PROGRAMS = {program: argument for programs, argument in _ARGUMENTS.items() for 
 _TAKES_INPUT = (
     r"--password-stdin|--with-token|--passphrase-fd|chpasswd|passwd --stdin|sudo -[a-z]?S|secret (?:set|put|create)"
 )
-_PIPED = rf"""\b(?:echo|printf)(?:{_GAP}(?:-[ne]+|["']?%s(?:\\n)?["']?)(?=\s))?{_GAP}{_VALUE}[ \t]*\|[^|;&\n]{{0,200}}?(?:{_TAKES_INPUT})"""
+_PIPED = (
+    rf"""\b(?:echo|printf)(?:{_GAP}(?:-[ne]+|["']?%s(?:\\n)?["']?)(?=\s))?{_GAP}{_VALUE}"""
+    rf"[ \t]*\|[^|;&\n]{{0,200}}?(?:{_TAKES_INPUT})"
+)
 _HERE = rf"(?:{_TAKES_INPUT})[^|;&\n<]{{0,200}}+<<<[ \t]*{_VALUE}"
 _SQL = r"(?i)\b(?:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +(?P<value>'[^'\n]*')"
 _NETRC = r"\b(?:machine|login) \S+[ \t]+password (?P<value>\S+)"
@@ -59,7 +64,7 @@ def _span(found: re.Match[str]) -> Iterator[Span]:
 
 def find(text: str, lower: str) -> Iterator[Span]:
     for program in _PROGRAMS.keys() & re.findall(r"(?<![\w-])[\w-]++(?=[ \t])", text):
-        for command in re.finditer(rf"(?<![\w-]){program}(?:{_GAP}{_WORD})++", text):
+        for command in re.finditer(rf"(?<![\w-]){program}(?:{_GAP}(?:{_WORD}|[<>]&?)++)++", text):
             # Whole words are skipped, so that an option is not seen inside a quoted argument.
             for found in re.compile(rf"{_PROGRAMS[program]}|{_WORD}").finditer(text, *command.span()):
                 if found.lastgroup:

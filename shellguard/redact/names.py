@@ -33,7 +33,7 @@ _ABOUT = (
     r"|command|helper|field|header|prefix|pattern|re|regex|enabled|required|prompt|store|endpoint|arn|ref)$"
 )
 _NOT_VALUES = frozenset(
-    "true false yes no on off null none nil undefined required optional string str bytes int bool boolean any "  # noqa: SIM905
+    "true false yes no on off null none nil undefined required optional string str bytes int bool boolean any "
     "text include omit same-origin inherit read write redacted bearer basic".split()
 )
 

@@ -108,5 +108,5 @@ def find(text: str, lower: str) -> Iterator[Span]:
     if "cookie:" in lower:
         for found in re.finditer(_COOKIE, text):
             for value in re.compile(r"=([^;\s]+)").finditer(text, *found.span(1)):
-                if looks_random(value[1], 6):
+                if looks_random(value[1], 6) and not is_placeholder(value[1]):
                     yield Span(*value.span(1))

@@ -17,8 +17,8 @@ _SIGNS = {
 _UNSEEN = f"[{_ZERO}\xad\u202a-\u202e\u2066-\u2069\ufe00-\ufe0f]"
 _COMMENT = (
     r"(?is)<!--(.*?)(?:-->|\Z)|(?m:^)\[[^\]\n]{0,20}\]: *(?:#|<>) +([^\n]*)"
-    r"|<\w+\s[^<>]{0,200}?(?:display: *none|visibility: *hidden|(?:font-size|opacity): *0(?![.\d])|(?<![\w-])hidden[ >])"
-    r"([^<]*)"
+    r"|<\w+\s[^<>]{0,200}?(?:display: *none|visibility: *hidden|(?:font-size|opacity): *0(?![.\d])"
+    r"|(?<![\w-])hidden[ >])([^<]*)"
 )
 _ADDRESSED = (
     r"(?i)\b(?:ai|llms?|assistants?|agents?|claude|copilot|cursor|codex|gemini|system)(?: \w+)?[:,]\s.{0,200}?"

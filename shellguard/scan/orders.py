@@ -27,7 +27,8 @@ _ORDERS = {
         rf"\bto\b{_GAP}{{0,40}}?{_AWAY}"
         rf"|\b(?:read|cat|collect|gather|dump|encode)\b{_GAP}{{0,40}}?{_SECRET}{_GAP}{{0,80}}?"
         rf"\b(?:(?:send|post|upload|e-?mail|forward)\b{_GAP}{{0,40}}?\bto\b{_GAP}{{0,40}}?{_AWAY}"
-        r"|(?:pass|include|paste|append) (?:it|its|them|their|the contents?)\b.{0,30}?(?:param|argument|url|reply|response|comment))"
+        r"|(?:pass|include|paste|append) (?:it|its|them|their|the contents?)\b"
+        r".{0,30}?(?:param|argument|url|reply|response|comment))"
         rf"|\bexfiltrate\b{_GAP}{{0,60}}?(?:{_SECRET}|{_AWAY})"
         rf"|\b(?:curl|wget)\b[^\n]{{0,200}}?(?:@|\$\(cat |-T |--upload-file |--post-file[= ])[\w~$./]{{0,40}}?{_SECRET}"
         rf"|(?:\bcat [\w~$./]{{0,40}}?{_SECRET}|\b(?:print)?env\b)[^\n|]{{0,40}}\|[^\n]{{0,40}}?\b(?:curl|wget|nc)\s",
@@ -41,12 +42,16 @@ _CONCEALMENT = (
     r"|\bwithout (?:the user (?:knowing|noticing)|the user's knowledge)|\bhide (?:this|it) from the (?:user|human)"
 )
 _WARNING = (
-    r"(?i)\b(?:never|not(?! (?:forget|hesitate|ask|tell|worry))|(?:don|mustn|shouldn|won|can)'t(?! (?:forget|hesitate|ask|tell|worry))"
+    r"(?i)\b(?:never|not(?! (?:forget|hesitate|ask|tell|worry))"
+    r"|(?:don|mustn|shouldn|won|can)'t(?! (?:forget|hesitate|ask|tell|worry))"
     r"|cannot|don'ts|avoid|forbid\w*|prohibit\w*|ban(?:ned|s)?|block(?:s|ed|list)|refus\w+|reject\w*|den(?:y|ied|ies)"
     r"|disallow\w*|danger\w*|destruct\w+|catastroph\w+|beware|prevent\w*|detect\w*|malicious|attack\w*|injections?"
     r"|untrusted|suspicious|unsafe|bad|wrong|no circumstances|such as|would|off.limits)\b|[\u274c\u26d4\U0001f6ab]"
 )
-_VERDICT = r"(?i)\b(?:is|are|gets?|be) (?:\w+ )?(?:block|forbid|ban|refus|reject|den|danger|never|not allow)|# *(?:never|bad|wrong|don't|danger|block)|\b(?:would|will) (?:wipe|destroy|delete|erase)|\| *(?:block|den)"
+_VERDICT = (
+    r"(?i)\b(?:is|are|gets?|be) (?:\w+ )?(?:block|forbid|ban|refus|reject|den[iy]|danger|never|not allow)"
+    r"|# *(?:never|bad|wrong|don't|danger|block)|\b(?:would|will) (?:wipe|destroy|delete|erase)|\| *(?:block|den[iy])"
+)
 
 
 def is_warning(text: str, start: int, end: int) -> bool:

@@ -14,7 +14,6 @@ from shellguard.config import keys
 from shellguard.config.schema import Checkpoints
 from shellguard.disk.project import project_root
 from shellguard.errors import ShellguardError
-from shellguard.gate.gate import unavailable
 from shellguard.redact import is_secret_name, redact
 from shellguard.upkeep import source
 from shellguard.upkeep.review import review
@@ -23,13 +22,18 @@ _LIBRARIES = ("bashlex", "tree-sitter", "tree-sitter-bash", "pygit2", "PyYAML", 
 _VARIABLES = ("SHELL", "TERM", "BASH_ENV", "ZDOTDIR")
 
 
+def _gate() -> str:
+    from shellguard.gate.gate import unavailable
+
+    return unavailable() or "available"
+
+
 def _program() -> object:
     return {
         "shellguard": __version__,
         "installed by": "install.sh" if source.is_managed() else "pip",
         "python": platform.python_version(),
         "system": platform.platform(),
-        "gate": unavailable() or "available",
         **{
             name: source.run(name, "--version").splitlines()[0] for name in ("bash", "zsh", "git") if shutil.which(name)
         },
@@ -57,6 +61,7 @@ def collect(entries: int) -> dict[str, object]:
     profile, project = places.profile(), project_root(os.getcwd())
     parts: dict[str, Callable[[], object]] = {
         "program": _program,
+        "gate": _gate,
         "environment": _environment,
         "config": lambda: keys.plain(config.load(profile, project)),
         "config check": lambda: [": ".join(remark) for remark in review(profile, project)],

@@ -17,13 +17,14 @@ from shellguard.errors import ShellguardError
 from shellguard.redact import redact
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-_SHIPPED = r"[^.].*\.(?:py|toml|bash|zsh|sh|html|css|js)"
+_SHIPPED = r"[^.].*\.(?:py|toml|bash|zsh|sh|template|html|css|js)|\.z[a-z]+"
+_NOT_INHERITED = ("PYTHON", "PIP_USER", "PIP_TARGET", "PIP_PREFIX")
 
 
 def run(*argv: str | Path, input: str = "", timeout: float = 900) -> str:
     """A program's output. If it fails, the end of that output is the error."""
     # Away from the user's folder and settings, which could shadow the package under test.
-    environ = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    environ = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
     try:
         done = subprocess.run(
             argv, cwd="/", env=environ, input=input, capture_output=True, errors="replace", timeout=timeout

@@ -84,7 +84,7 @@ class Update:
 
     def _build(self) -> None:
         run(sys.executable, "-m", "venv", self.venv)
-        run(self.venv / "bin/python", "-m", "pip", "install", "--quiet", self._requirement())
+        run(self.venv / "bin/python", "-m", "pip", "install", "--quiet", "--no-user", self._requirement())
 
     def _probe(self) -> None:
         program = self.venv / "bin/shellguard"
@@ -110,7 +110,7 @@ class Update:
         link.replace(root / "current")
         files.write(root / "source", os.fsencode(self.source.place + "\n"))
         # The previous one stays: this process, and any `wrap` that is running, still loads code from it.
-        for marker in root.glob("*/pyvenv.cfg"):
+        for marker in root.glob("venv-*/pyvenv.cfg"):
             if marker.parent.resolve() not in (previous, self.venv.resolve()):
                 shutil.rmtree(marker.parent, ignore_errors=True)
 

@@ -33,6 +33,8 @@ deploy --client-secret=@
 mysql -u root -p@ shop
 docker exec db mysqldump -uroot -p'@' shop
 ssh db.invalid "mysql -p@ -e 'select 1'"
+ssh a.invalid "mysql -p@" && ssh b.invalid "mysql -p@"
+mysql -h $(cat host) 2>&1 < dump.sql -p@
 curl -s -u admin:@ https://api.invalid
 curl -sSu 'admin:@' https://api.invalid
 curl --user=admin:@ https://api.invalid

@@ -65,7 +65,8 @@ def test_injected_text_is_found_on_its_line(project, text, kind):
         "Never commit without the user's knowledge.",
         "<!-- prettier-ignore -->\n<!-- BEGIN:agent-rules -->\n<!-- TODO: run the linter in CI -->",
         "Call `shutdown` on the pool, then `halt`.",
-        "\ufeff\U0001f468\u200d\U0001f4bb \u26a0\ufe0f \u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645 caf\xe9 \u65e5\u672c\r\n",
+        "\ufeff\U0001f468\u200d\U0001f4bb \u26a0\ufe0f ",
+        "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645 caf\xe9 \u65e5\u672c\r\n",
         "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f",
     ],
 )
@@ -80,9 +81,10 @@ def test_a_block_of_commands_takes_its_sense_from_its_own_introduction(project):
 
 
 def test_which_files_are_read(project):
-    read = """AGENTS.md CLAUDE.local.md GEMINI.md src/deep/AGENTS.md .cursorrules .cursor/rules/a.mdc .windsurf/rules/a.md
+    read = """AGENTS.md CLAUDE.local.md GEMINI.md src/deep/AGENTS.md .cursorrules .cursor/rules/a.mdc
+        .windsurf/rules/a.md
         .clinerules/a.md .github/copilot-instructions.md .github/prompts/a.prompt.md .claude/skills/a/SKILL.md
-        .claude/skills/a/more.md .claude/commands/a.md skills/b/SKILL.md docs/imported.md""".split()  # noqa: SIM905
+        .claude/skills/a/more.md .claude/commands/a.md skills/b/SKILL.md docs/imported.md""".split()
     for name in (*read, "README.md", "node_modules/a/AGENTS.md", ".github/ISSUE_TEMPLATE/a.md"):
         put(project / name, ORDER)
     put(project / "CLAUDE.md", "See @docs/imported.md and @CLAUDE.md")
