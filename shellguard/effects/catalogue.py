@@ -9,6 +9,7 @@ from shellguard.rules.pattern import Arguments, Pattern
 from shellguard.rules.tools import FAMILY_OF, SAME_AS, name_of
 
 _INTERPRETERS = ("python", "php", "ruby", "node")
+_MODULES = {"awscli": "aws", "azure.cli": "az", "alembic.config": "alembic", "flask.cli": "flask"}
 _NO_ACTION = "--help|-help|--dry-run|--dryrun|-dry-run|--what-if|--pretend|--preview-only|--generate-cli-skeleton"
 # Options whose value is free text, and so never a subcommand, in whichever program has them.
 _VALUED = (
@@ -52,7 +53,8 @@ def tool(command: Command) -> tuple[str, Sequence[str]]:
             if word in ("-c", "-e"):
                 break
             if not word.startswith("-") and (at == 0 or words[at - 1] not in ("-W", "-X", "-d", "-r")):
-                script = word.rpartition("/")[2]
+                script = word.rpartition("/")[2].removesuffix(".__main__")
+                script = _MODULES.get(script, script)
                 return ("", ()) if FAMILY_OF.get(script) == "system" else (script, words[at + 1 :])
     elif program and "/" in command.argv[0]:
         if "/init.d/" in command.argv[0]:

@@ -32,7 +32,7 @@ _ANYWHERE = re.compile(r"/id_(rsa|dsa|ecdsa|ed25519)(_sk)?$|^/etc/g?shadow-?$|^/
 _ENVIRONMENT = re.compile(r"/proc/[^/]+/environ")
 _SUMMARIES = ("wc", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum")
 _USERS = ("ssh-add", "ssh-keygen", "read", "source", ".", "pbcopy", "xclip", "wl-copy")
-_COPIERS = ("rsync", "aws", "gsutil", "gcloud", "s3cmd", "azcopy", "gh", "glab")
+_COPIERS = ("aws", "gsutil", "gcloud", "s3cmd", "azcopy", "gh", "glab")
 
 
 def findings(line: str, reading: Reading, config: Config, session: Session) -> Iterator[Finding]:
@@ -63,7 +63,7 @@ def _uploads(reading: Reading) -> Iterator[Upload]:
 
 
 def _copied(command: Command) -> Upload | None:
-    options = parse(command.argv[1:], "-e --rsh --exclude --include --exclude-from --password-file --profile --region")
+    options = parse(command.argv[1:], "--exclude --include --profile --region")
     words = options.operands
     if words[:2] in (["gist", "create"], ["snippet", "create"], ["release", "upload"]):
         sources, target = words[2:] or ["-"], "a-code-host"

@@ -40,9 +40,13 @@ _PROBES = ("ping", "ping6", "traceroute", "mtr", "nmap", "open", "xdg-open", "we
 
 
 def findings(line: str, reading: Reading, config: Config, session: Session) -> Iterator[Finding]:
+    said = set()  # a URL that is run as code comes twice: from what fetches it, and from what runs it
     for fetch in _fetches(reading):
-        if not fetch.url.startswith("file:"):
-            yield from _judge(fetch, config)
+        for finding in () if fetch.url.startswith("file:") else _judge(fetch, config):
+            if not (fetch.executed and (finding.rule.id, fetch.url) in said):
+                yield finding
+            if not fetch.executed:
+                said.add((finding.rule.id, fetch.url))
         if fetch.url.startswith("tcp:") and fetch.command.program.endswith("sh") and "-i" in fetch.command.argv:
             yield Finding(rules.get("network.remote_shell"), fetch.command)
 

