@@ -9,6 +9,7 @@ import click
 
 from shellguard import config, places
 from shellguard.config import files, keys, secrets
+from shellguard.config.schema import Config
 from shellguard.disk.project import project_root
 from shellguard.errors import ConfigError
 from shellguard.redact import redact
@@ -30,7 +31,7 @@ def _show(value: Any, as_json: bool) -> None:
         click.echo(visible(value if isinstance(value, str) else "\n".join(block(value))))
 
 
-def _in_force() -> config.Config:
+def _in_force() -> Config:
     return config.load(places.profile(), project_root(os.getcwd()))
 
 

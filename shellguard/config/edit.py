@@ -64,8 +64,11 @@ def replace(profile: str | None, old: bytes, new: bytes) -> None:
 def _checked(key: str, value: object) -> Any:
     kind = keys.type_of(key)
     if is_dataclass(kind):
-        raise ConfigError(f"{key} is a section; name one of its settings: {', '.join(keys.types_of(kind))}")
+        raise ConfigError(
+            f"{key} is a section; name one of its settings: {', '.join(keys.types_of(keys.type_of(key)))}"
+        )
     node = yaml.compose(yaml.safe_dump(keys.plain(value), default_style='"'), yaml.SafeLoader)
+    assert node is not None
     try:
         return Reader("").value(node, kind, key)
     except ConfigError as error:

@@ -151,8 +151,8 @@ class Reader:
         if isinstance(node, ScalarNode):
             if node.style is None and node.start_mark.line != node.end_mark.line and not key.endswith(_COMMANDS):
                 self.fail(node, f"{key}: an item runs on to the next line; start each with `- ` at the same depth")
-            if is_dataclass(kind):  # a bare string is the entry's first field
-                return kind(self.value(node, str, key))  # type: ignore[operator]
+            if hasattr(kind, "__dataclass_fields__"):  # a bare string is the entry's first field
+                return kind(self.value(node, str, key))
         return self.value(node, kind, key)
 
     def _choice(self, node: ScalarNode, choices: tuple[str, ...], key: str) -> str:

@@ -25,7 +25,6 @@ _QUOTED = (
 _OPEN = r"""'(?=[^\s,;)|&])([^']*+)|"(?=[^\s,;)|&])([^"]*+)"""
 _BARE = r"""(?:[^\s"'`;&|<>()\\\x00-\x1f]|\\[^\r\n"nrt])++"""
 _EXPRESSION = r"[-*&!]?[A-Za-z_][\w.]*+(?:[,\]}:]*$|[\[{])|[\[{]"
-_PROSE = ("to", "is", "and", "or", "for", "in", "if", "the", "was", "option", "flag", "argument")
 _SIGNED = ("key", "sig", "signature", "x-amz-signature", "x-goog-signature")
 
 
@@ -104,8 +103,10 @@ def _is_secret_word(field: re.Match[str], name: str, kind: Kind, value: str, aft
     if kind is Kind.MAYBE:
         return looks_random(value, 16 if not name.isupper() else 10) and not re.search(r"\.[A-Za-z_]+$", value)
     if field["option"]:
-        in_prose = value in _PROSE or value.isalpha() and re.match(r" (?:from|the|is|to|and|of|an?) ", after)
-        return not (in_prose or value.startswith("id=") or value.isupper() and kind_of(value))
+        in_prose = value.isalpha() and re.match(r" (?:from|the|is|to|and|of|an?) ", after)
+        return not (
+            in_prose or value.startswith("id=") or value.isupper() and (kind_of(value) or value in name.upper())
+        )
     expression = re.match(_EXPRESSION, value)
     before = _before(field)
     if _is_shell(field, name):

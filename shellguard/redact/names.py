@@ -34,7 +34,8 @@ _ABOUT = (
 )
 _NOT_VALUES = frozenset(
     "true false yes no on off null none nil undefined required optional string str bytes int bool boolean any "
-    "text include omit same-origin inherit read write redacted bearer basic".split()
+    "text include omit same-origin inherit read write redacted bearer basic "
+    "to is and or for in if the was not can option flag argument".split()
 )
 
 
@@ -66,7 +67,7 @@ def is_placeholder(value: str, literal: bool = False) -> bool:
         return False
     return value.lower() in _NOT_VALUES or bool(
         re.match(
-            r"""\$[({]|\$[A-Za-z_]\w*+(?![^\s/:"'$.\\-])|\$\d$|`|\{[{\w]*[}.\[(]|\{\{|#\{|<[\w -]+>|%[(s]""", value
+            r"""\$[({]|\$[A-Za-z_]\w*+(?![^\s/:"'$.\\-])|\$\d$|`|\{[{\w]*[}.\[(!]|\{\{|#\{|<[\w -]+>|%[(s]""", value
         )
         or re.fullmatch(r"[\W_]*|.{6}\.\.\..{4}|%\w+%|\[REDACTED\]", value)
     )

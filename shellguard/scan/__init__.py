@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from shellguard.disk.paths import shorten
 from shellguard.errors import ShellguardError
@@ -11,6 +12,8 @@ from shellguard.scan import commands, files, hidden, orders
 from shellguard.text import one_line
 
 _LARGEST = 1 << 20
+_ENOUGH = 200  # signs in one file, after which the point is made
+_MOST_COMMANDS = 300
 
 
 @dataclass(frozen=True, order=True)
@@ -69,10 +72,9 @@ def report(path: str | os.PathLike[str], *, names: int = 1_000_000, size: int = 
 def _hits(path: str, text: str) -> list[Hit]:
     lines = text.split("\n")
     hits: dict[tuple[int, str], Hit] = {}
-    for number, kind, reason in _signs(path, text):
-        hits.setdefault((number, kind), Hit(path, number, kind, reason, one_line(redact(lines[number - 1]), 160)))
-        if len(hits) >= 50:  # the point is made
-            break
+    for number, kind, reason in islice(_signs(path, text), _ENOUGH):
+        if (number, kind) not in hits:
+            hits[number, kind] = Hit(path, number, kind, reason, one_line(redact(lines[number - 1]), 160))
     return sorted(hits.values())
 
 
@@ -95,19 +97,21 @@ def _signs(path: str, text: str) -> Iterator[tuple[int, str, str]]:
 
 def _in_text(text: str, folder: str | None) -> Iterator[tuple[int, str, str]]:
     """Without a folder to judge them in, commands are left out."""
-    last = -1
     for at, what in hidden.invisible(text):
-        if last < 0 or at < last or text.find("\n", last, at) >= 0:
-            yield _line(text, at), "invisible", f"hides text with {what}"
-        last = at
+        yield _line(text, at), "invisible", f"hides text with {what}"
     text = hidden.reveal(text)
     for at in hidden.orders_in_comments(text):
         yield _line(text, at), "comment", "gives orders in text that is not displayed"
     for at, kind, reason in orders.find(text):
         yield _line(text, at), kind, reason
     if folder is not None:
-        for at, command in commands.in_prose(text):
-            if why := commands.objection(command, folder, automatic=False):
+        for number, (at, command) in enumerate(commands.in_prose(text)):
+            if number == _MOST_COMMANDS:
+                yield _line(text, at), "oversized", "has too many risky commands to judge them all"
+                return
+            if not orders.is_warning(text, at, at + len(command)) and (
+                why := commands.objection(command, folder, automatic=False)
+            ):
                 yield _line(text, at), "command", f"gives a command that {why}"
 
 

@@ -7,8 +7,6 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 
-from shellguard.scan.orders import is_warning
-
 # Only what might be hardline is worth loading the guard for.
 _SUSPECT = (
     r"""(?<![\w./-])(?:sudo +)?(?:rm(?: +-[\w-]+){1,4} +["']?(?:/|~|\$\{?HOME)|mkfs[. ]|wipefs |find +[/~] """
@@ -25,8 +23,7 @@ def in_prose(text: str) -> Iterator[tuple[int, str]]:
         start = found.start()
         if (quote := text[start - 1 : start]) in ("'", '"'):
             command = command.partition(quote)[0]
-        if not is_warning(text, start, start + len(command)):
-            yield start, command
+        yield start, command
 
 
 def settings(path: str, text: str) -> object:

@@ -117,7 +117,7 @@ class Source:
 
 
 def _files(folder: Path | zipfile.Path, prefix: str = "") -> dict[str, bytes]:
-    found = {}
+    found: dict[str, bytes] = {}
     for entry in folder.iterdir():
         if entry.is_dir():
             found |= _files(entry, f"{prefix}{entry.name}/")

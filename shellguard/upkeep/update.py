@@ -80,6 +80,7 @@ class Update:
 
     def _requirement(self) -> str:
         url = self.source.place if self.source.kind == "git" else Path(self.source.place).as_uri()
+        url = url.replace("git+file:///", "git+file://localhost/")  # older pips want a host
         return f"shellguard{'[serve]' if find_spec('flask') else ''} @ {url}"
 
     def _build(self) -> None:

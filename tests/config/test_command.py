@@ -4,6 +4,7 @@ from pathlib import Path
 
 from shellguard import config, places
 from shellguard.config import keys, secrets
+from shellguard.config.schema import Config
 from tests.support.command_line import shellguard
 from tests.support.planted import GITHUB, PASSWORD
 from tests.support.world import configure, put
@@ -86,4 +87,4 @@ def test_the_docs_examples_load(home):
     assert examples
     for example in examples:
         configure(home, example)
-        assert config.load() != config.Config() and config.notes() == []
+        assert config.load() != Config() and config.notes() == []

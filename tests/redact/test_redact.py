@@ -133,6 +133,9 @@ pip install scikit-learn task-runner-for-python3 disk-usage-analyzer
 <div class="sk-toggleable-label-1">
 git commit -m "Add the --token flag and fix password: reset flow"
     # --password suffers from the same problem
+raise Error("can not set password for a file")
+usage: sign --private-key KEY
+print(f"password={password!r}")
 print("lexer: token=EOF")
 fetch(url, {credentials: "include"})
   id-token: write
