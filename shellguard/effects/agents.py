@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from shellguard.effects.model import Command, Effect, FileChange, Opaque, Reading, Risk, Unresolved, known
 
-_MARKS = re.compile(r"pwd -P >\||shell[-_]snapshots/|__hermes_|hermes-snap-|snap=\$\(command cat|\bexec \S*sh'? -l?c ")
+_MARKS = re.compile(r"pwd -P >\||shell[-_]snapshots/|hermes[-_]|snap=\$\(command cat|exec \S{0,99}sh'? -l?c ")
 _PROGRAMS = frozenset(
-    ": . [ alias awk bash builtin cat cd command declare dump_bash_state dump_zsh_state echo eval exec exit export grep "
-    "mv printf pwd rm set setopt sh shopt source true umask unalias unset unsetopt zsh".split()
+    ": . [ alias awk bash builtin cat cd command declare dump_bash_state dump_zsh_state echo eval exec exit "
+    "export grep mv printf pwd rm set setopt sh shopt source true umask unalias unset unsetopt zsh".split()
 )
 _OWN_FILE = re.compile(r"(?:[\w-]*-)?cwd(?:-[\w-]+)?|hermes-(?:snap|cwd)-[^/]*")
 # Claude Code's holds functions, aliases and PATH, and so leaves other variables as they were.

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from shellguard.effects import arithmetic, simple
 from shellguard.effects.agents import SNAPSHOT_WITHOUT_VARIABLES
+from shellguard.effects.conditions import decide
 from shellguard.effects.expand import split
-from shellguard.effects.model import UNKNOWN, Command, Opaque, Stream, known
+from shellguard.effects.model import NO_MATCH, UNKNOWN, Command, Opaque, Stream, known
 from shellguard.effects.options import parse
 from shellguard.effects.programs.printing import formatted
-from shellguard.effects.state import Flow, Frame, State, Value, goes_on, merge
+from shellguard.effects.state import EXPORTED_FUNCTION, Flow, Frame, State, Value, goes_on, merge
 from shellguard.effects.streams import SILENCE, derived, records, traced, word
 
 
@@ -65,8 +66,8 @@ def _cd(use: Use) -> Flow:
         path, there = found or os.path.normpath(path), found is not None
     moved = state.set({"OLDPWD": state.cwd})._replace(cwd=re.sub("^//", "/", path))
     moved = moved._replace(folders=(*folders, state.cwd) if name == "pushd" else folders)
-    if there and not walk.may_be_gone(path):
-        return Flow([moved], [state._replace(unlikely=True)])
+    if NO_MATCH in path or (there and not walk.may_be_gone(path)):
+        return Flow([moved], [state._replace(unlikely=True)] if not state.unlikely else [moved])
     sure_to_fail = there is False and not walk.may_have_made(path)
     return Flow([moved._replace(unlikely=True) if sure_to_fail else moved], [state])
 
@@ -75,6 +76,8 @@ def _cd(use: Use) -> Flow:
 def _declare(use: Use) -> Flow:
     state, name = use.state, use.command.argv[0]
     options = parse(use.words)
+    if options.has("-f") and (name == "export" or options.has("-x")):
+        return goes_on(state.set({EXPORTED_FUNCTION % each: "()" for each in options.operands}, export=True))
     if options.has("-f", "-F", "-p") or not (options.operands or use.declared):
         return goes_on(state, traced(None, [], use.command))
     local = name in ("local", "declare", "typeset") and use.frame.calls and not options.has("-g")
@@ -195,28 +198,16 @@ def _pwd(use: Use) -> Flow:
     return goes_on(use.state, Stream((use.command.cwd if "-P" in use.words else use.state.cwd) + "\n"))
 
 
+@_builtin("true", ":", "false")
+def _constant(use: Use) -> Flow:
+    sure, never = [use.state], [use.state._replace(unlikely=True)]
+    return Flow(never, sure) if use.command.argv[0] == "false" else Flow(sure, never)
+
+
 @_builtin("test", "[")
 def _test(use: Use) -> Flow:
-    return decide(use.words[:-1] if use.command.argv[0] == "[" else use.words, use.state)
-
-
-def decide(words: tuple[str, ...] | list[str], state: State) -> Flow:
-    """Tests for an empty string are decided, since they are how scripts guard `rm -rf "$dir"/*`."""
-    negated = len(words) > 1 and words[0] == "!"
-    match words[negated:]:
-        case ["-n" | "-z" as test, text] if known(text) or text.strip(UNKNOWN):
-            holds = bool(text) == (test == "-n")
-        case ["-d" | "-e" | "-f" | "-n", "", "&&" | "-a", *rest] if not negated and not {"||", "-o"} & {*rest}:
-            holds = False
-        case ["-d" | "-e" | "-f", ""] | [""]:
-            holds = False
-        case [left, "=" | "==" | "!=" as test, right] if (
-            "" in (left, right) and known(left + right) and "*" not in right
-        ):
-            holds = (left == right) == (test != "!=")
-        case _:
-            return goes_on(state)
-    return Flow([state], []) if holds != negated else Flow([], [state])
+    words = use.words[:-1] if use.command.argv[0] == "[" else use.words
+    return decide(words, use.command.text, use.state, use.frame)
 
 
 @_builtin("exit", "logout", "return", "break", "continue")
@@ -258,7 +249,8 @@ def _eval(use: Use) -> Flow:
 def _trap(use: Use) -> Flow:
     operands = parse(use.words, stop=True).operands
     if len(operands) > 1 and operands[0] != "-":
-        use.frame.walk.traps.append((operands[0], use.command, use.state, use.frame))
+        frame = use.frame._replace(loops=(), calls=())
+        frame.walk.traps.append((operands[0], use.command, use.state, frame))
     return goes_on(use.state)
 
 

@@ -1,5 +1,6 @@
 """Running a stream as code."""
 
+from shellguard.effects.bombs import IN_A_SCRIPT
 from shellguard.effects.model import Command, Fetch, Risk, Stream, Walk
 
 
@@ -14,4 +15,6 @@ def code_in(source: Stream | None, command: Command, walk: Walk, *, shell: bool,
         walk.emit(Fetch(command, url, executed=True, piped_to_shell=shell and not saved))
     if source.decoded:
         walk.emit(Risk(command, "content.decode_execute"))
+    if not shell and "fork" in (source.text or "") and IN_A_SCRIPT.search(source.text or ""):
+        walk.emit(Risk(command, "shell.fork_bomb"))
     return source.text

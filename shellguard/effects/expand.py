@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from shellguard.effects import arithmetic, globs
 from shellguard.effects.limits import GLANCE, MOST_ENTRIES, MOST_WORDS, TooMany
-from shellguard.effects.model import UNKNOWN, Stream, Word, known
+from shellguard.effects.model import UNKNOWN, Stream, Word, known, stream_of
 from shellguard.effects.parameters import value_of
 from shellguard.effects.state import Frame, State
 from shellguard.effects.streams import Lazy, any_of, derived, word
@@ -22,6 +22,7 @@ _BRACES = re.compile(r"\{[^{}]*?(?:,|\.\.)")
 _RANGE = re.compile(r"\{(-?\d+)\.\.(-?\d+)(?:\.\.-?(\d+))?\}")
 _QUALIFIER = re.compile(r"(?<=[^\\])\((?:#q)?([^()|]*)\)$")
 _KINDS = {".": os.path.isfile, "/": os.path.isdir, "@": os.path.islink}
+_WORD_COST = 256  # in characters
 _LONGEST_BRACES = 64 * 1024
 
 
@@ -43,7 +44,7 @@ class Expander:
             for parts in self._braces(source.parts):
                 for field in self._split(self._pieces(self._tilde(parts))):
                     result += self._glob(field)
-            self.budget.text(64 * (len(result) - before))
+            self.budget.text(_WORD_COST * (len(result) - before))
         return result
 
     def text(self, source: tree.Word, assigned: bool = False) -> str:
@@ -63,7 +64,9 @@ class Expander:
             part.text if type(part) is tree.Text and not part.quoted else f"\ud800{index}\ud801"
             for index, part in enumerate(parts)
         )
-        for result in _expand_braces(text, GLANCE if self.glance else min(MOST_WORDS, self.budget.characters // 256)):
+        for result in _expand_braces(
+            text, GLANCE if self.glance else min(MOST_WORDS, self.budget.characters // (2 * _WORD_COST))
+        ):
             self.budget.text(len(result))
             pieces = enumerate(_HOLE.split(result))
             yield [parts[int(piece)] if at % 2 else tree.Text(piece, False) for at, piece in pieces if piece]
@@ -106,12 +109,14 @@ class Expander:
         if isinstance(value, tree.Word):
             yield from self._pieces(self._tilde(value.parts), SPLIT if splits else BARE)
             value = ""
-        for index, item in enumerate(value if isinstance(value, tuple) else (value or "",)):
+        for index, item in enumerate(value if isinstance(value, tuple) else ("" if value is None else value,)):
             self.budget.text(len(item))
             if index:
                 yield " ", BREAK
             if item or part.quoted:
                 yield item, SPLIT if splits and not part.quoted else QUOTED
+            else:
+                yield item, BARE  # it makes no argument, but may remember where it came from
 
     def _substitution(self, part: tree.Substitution) -> str:
         if part.kind == ">":
@@ -139,7 +144,8 @@ class Expander:
                 for index, stretch in enumerate(stretches):
                     if index % 2 == 0:
                         kept = derived(stretch, text) if type(text) is Word else stretch
-                        field += [(kept, QUOTED if self.state.zsh and type(text) is Word else BARE)] if stretch else []
+                        inert = (self.state.zsh and type(text) is Word) or not re.search(r"[*?\[]|[+@!]\(", stretch)
+                        field += [(kept, QUOTED if inert else BARE)] if stretch else []
                     elif field or stretch.strip(" \t\n"):
                         yield field or [("", QUOTED)]
                         field = []
@@ -148,25 +154,29 @@ class Expander:
 
     def _glob(self, field: list[Piece]) -> list[str]:
         text, options = _join(field), self.state.options
-        if "noglob" in options or not any(kind == BARE and re.search(r"[*?\[(]", piece) for piece, kind in field):
+        magic = r"[*?\[(^]" if "extendedglob" in options else r"[*?\[(]"
+        if "noglob" in options or not any(kind == BARE and re.search(magic, piece) for piece, kind in field):
             return [text]
         pattern = _pattern(field)
         keep: Callable[[str], bool] | None = None
-        if self.state.zsh or re.search(r"(?<![\\?*+@!])\(|\*\([./@DN]+\)$", pattern):
+        # A line with a qualifier is zsh's, whatever we were told: bash would refuse it.
+        if self.state.zsh or ("extglob" not in options and re.search(r"(?<![\\?+@!])\([^()|]*\)$", pattern)):
             pattern, options, keep = _from_zsh(pattern, options)
-            text = globs.unescape(pattern)
-        elif not globs.is_pattern(pattern):
+            text = derived(globs.unescape(pattern), text)
+        if not globs.is_pattern(pattern):
             return [text]
         cwd = "/" if pattern.startswith("/") else self.state.cwd
         if self.frame.remote or not known(cwd + pattern):
-            return [word(text, bulk=True)]
+            return [word(text, True, stream_of(text))]
         try:
             matches = globs.Glob(cwd, options, self.budget, GLANCE if self.glance else MOST_ENTRIES).matches(pattern)
         except TooMany:
             head = re.split(r"[*?\[(]", text, maxsplit=1)[0]
             return [word(head[: head.rfind("/") + 1] + UNKNOWN, bulk=True)]
         matches = [match for match in matches if keep is None or keep(os.path.join(cwd, match))]
-        return [word(match, bulk=True) for match in matches or ([] if "nullglob" in options else [text])]
+        if not matches and "nullglob" not in options:
+            return [word(text, True, stream_of(text))]
+        return [word(match, bulk=True) for match in matches]
 
 
 def split(text: str, separators: str | None) -> list[str]:
@@ -217,4 +227,7 @@ def _from_zsh(pattern: str, options: frozenset[str]) -> tuple[str, frozenset[str
         options |= {name for letter, name in (("D", "dotglob"), ("N", "nullglob")) if letter in qualifiers}
         if re.fullmatch(r"[DN]*[./@][^,^]*", qualifiers):
             keep = _KINDS[qualifiers.lstrip("DN")[0]]
+    if "extendedglob" in options:  # ^a is "not a", and a~b is "a but not b"
+        pattern = re.sub(r"(?<![^/])\^([^/]+)", r"!(\1)", re.sub(r"(?<=.)~.*", "", pattern))
+        pattern = re.sub(r"(?<!\[)\^[^/]*", "*", pattern)
     return re.sub(r"(?<![\\@!+])\(", "@(", re.sub(r"\*\*$", "*", pattern)), options | {"globstar"}, keep

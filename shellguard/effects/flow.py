@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from shellguard.effects import builtins, loops, simple
+from shellguard.effects import bombs, conditions, loops, simple
 from shellguard.effects.expand import Expander
-from shellguard.effects.model import Stream
+from shellguard.effects.model import Risk, Stream, Unresolved
 from shellguard.effects.parameters import Unset
 from shellguard.effects.redirects import Redirections
 from shellguard.effects.state import Flow, Frame, State, merge
 from shellguard.effects.streams import SILENCE, either, joined
+from shellguard.errors import Unreadable
 from shellguard.syntax import tree
 
 
@@ -60,9 +61,18 @@ def apart(node: tree.Node, states: list[State], frame: Frame, forks: bool = Fals
 def _block(node: tree.Block, states: list[State], frame: Frame) -> Flow:
     flow, outputs = Flow(states, states), []
     for item in node.items:
-        flow = run(item, states, frame)
+        try:
+            flow = run(item, states, frame)
+        except Unreadable as error:
+            # What comes after may be worse than unreadable, so it gets a chance to be seen.
+            if frame.depth or frame.loops or not frame.walk.budget.renew():
+                raise
+            frame.walk.emit(Unresolved(frame.walk.command((), frame.line, states[0], frame), str(error)))
+            flow = Flow(states, states, None)
         outputs.append(flow.output)
         states = flow.states
+        if frame.calls and isinstance(item, tree.Chain | tree.If | tree.Case):  # the function may have returned
+            frame = frame._replace(branches=frame.branches + 1)
         if flow.ok and "errexit" in flow.ok[0].options and isinstance(item, tree.Simple) and not frame.testing:
             states = flow.ok
     return Flow(flow.ok, flow.failed, joined(outputs) if frame.captured else SILENCE)
@@ -106,6 +116,18 @@ def _if(node: tree.If, states: list[State], frame: Frame) -> Flow:
     return combine(flows)
 
 
+def _case(node: tree.Case, expander: Expander, frame: Frame) -> Flow:
+    subject, patterns = expander.text(node.subject), [[*map(expander.pattern, arm)] for arm in node.patterns]
+    taken = None if node.falls_through else conditions.arm_taken(subject, patterns, frame)
+    states = [expander.state]
+    if taken is not None:
+        return run(node.arms[taken] if taken < len(patterns) else tree.Block(), states, frame)
+    flows = [] if any("*" in arm for arm in patterns) else [Flow(states, [])]
+    for arm in node.arms:
+        flows.append(run(arm, merge(states, flows[-1].states if flows and node.falls_through else ()), frame))
+    return combine(flows)
+
+
 def _in_one_state(node: tree.Node, state: State, frame: Frame) -> Flow:
     expander = Expander(state, frame)
     try:
@@ -119,21 +141,19 @@ def _expanding(node: tree.Node, expander: Expander, frame: Frame) -> Flow:
         case tree.For():
             return loops.run_for(node, expander, frame)
         case tree.Test():
-            return builtins.decide([expander.text(word) for word in node.words], expander.state)
+            words, source = [expander.text(word) for word in node.words], " ".join(word.source for word in node.words)
+            return conditions.decide(words, source, expander.state, frame)
         case tree.Case():
-            for word in node.words:
-                expander.text(word)
-            flows, branch = [Flow([expander.state], [])], frame._replace(branches=frame.branches + 1)
-            for arm in node.arms:
-                flows.append(run(arm, merge([expander.state], flows[-1].states if node.falls_through else ()), branch))
-            return combine(flows)
+            return _case(node, expander, frame._replace(branches=frame.branches + 1))
         case tree.Redirected():
             redirections = Redirections(node.redirects, expander)
             command = frame.walk.command((), node.text, expander.state, redirections.frame)
             redirections.open(command)
             flow = run(node.body, [expander.state], redirections.frame)
-            return flow._replace(output=redirections.close(flow.output))
+            return flow._replace(output=redirections.close(command, flow.output))
     assert isinstance(node, tree.Function)
     if not node.name:
         return simple.call(node.body, ("(anon)", *expander.fields(node.arguments)), expander.state, frame)
+    if bombs.forks_itself(node.name, node.body):
+        frame.walk.emit(Risk(frame.walk.command((), frame.line, expander.state, frame), "shell.fork_bomb"))
     return Flow([expander.state._replace(functions={**expander.state.functions, node.name: node.body})], [])

@@ -28,7 +28,15 @@ class Budget:
     entries: int = MOST_ENTRIES
     characters: int = MOST_CHARACTERS
     searched: int = 0
+    _renewed: bool = False
     _listed: dict[str, list[os.DirEntry[str]]] = field(default_factory=dict)
+
+    def renew(self) -> bool:
+        """Grant a little more, once."""
+        if self._renewed:
+            return False
+        self.steps, self.characters, self._renewed = MOST_STEPS // 50, MOST_CHARACTERS // 50, True
+        return True
 
     def step(self, count: int = 1) -> None:
         self.steps -= count

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from shellguard.effects import flow as flows
 from shellguard.effects.expand import Expander
 from shellguard.effects.limits import MOST_TURNS
-from shellguard.effects.model import UNKNOWN, Opaque, Stream, is_bulk, known
+from shellguard.effects.model import NO_MATCH, UNKNOWN, Opaque, Stream, is_bulk, known
 from shellguard.effects.state import Flow, Frame, Loop, State, blur, merge
 from shellguard.effects.streams import SILENCE, Lazy, any_of, either, joined, records, traced, word
 from shellguard.syntax import tree
@@ -85,6 +85,10 @@ def _turns(turn: Turn, items: Iterable[str], states: list[State], frame: Frame) 
 def _each(turn: Turn, items: list[str] | None, states: list[State], frame: Frame) -> Flow:
     if items is None or len(items) > min(MOST_TURNS, frame.walk.budget.steps // 10):
         return _repeat(turn, any_of(items) if items else UNKNOWN, states, frame)
+    if not items:  # by the time that it runs, the line may have made some
+        once = _turns(turn, [NO_MATCH], states, frame)
+        after = merge(states, [state._replace(unlikely=True) for state in once.states])
+        return Flow(after, after)
     if len(items) == 1 and not known(items[0]):
         return _repeat(turn, items[0], states, frame)
     return _turns(turn, items, states, frame)

@@ -11,6 +11,9 @@ from enum import Enum
 from typing import Literal, Protocol
 
 UNKNOWN = "\0"
+REMOTE_HOME = "/home/~"  # stands for the home on another machine
+# A command that would be given nothing is read all the same, with this name of a file that is absent.
+NO_MATCH = "(no match)"
 
 
 def known(text: str) -> bool:

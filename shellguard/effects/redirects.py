@@ -1,15 +1,19 @@
 """What a command's redirections read and write."""
 
+import os
 import re
 
 from shellguard.effects.expand import Expander
-from shellguard.effects.model import UNKNOWN, Action, Command, FileChange, Stream, is_bulk, stream_of
-from shellguard.effects.streams import SILENCE, joined, traced
+from shellguard.effects.model import UNKNOWN, Action, Command, Fetch, FileChange, Stream, is_bulk, known, stream_of
+from shellguard.effects.network import Upload
+from shellguard.effects.streams import SILENCE, Lazy, joined, traced
 from shellguard.syntax.tree import Redirect
 
 _NOT_A_FILE = re.compile(
     r"/dev/(?:null|zero|full|u?random|tty\w*|console|pts/\d+|std(?:in|out|err)|fd/\d+|(?:tcp|udp)/.*)"
 )
+_LONGEST_APPENDED = 64 * 1024
+_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/")
 _SHOWN = re.compile(r"/dev/(?:tty|std(?:out|err)|fd/[12])")
 
 
@@ -22,6 +26,7 @@ class Redirections:
         self._expander, self._walk = expander, expander.frame.walk
         self._targets: list[tuple[str, str, bool]] = []  # operator, word, whether standard output goes there
         self._files: list[tuple[str, bool]] = []  # path, whether it is appended to
+        self._hosts: list[str] = []
         self._diverted = self._to_stderr = False
         self.frame = expander.frame
         for redirect in redirects:
@@ -31,6 +36,7 @@ class Redirections:
         descriptor, operator, expander = redirect.descriptor, redirect.operator, self._expander
         if operator.startswith("<<"):
             text = expander.text(redirect.target)
+            expander.budget.text(len(text))
             content = Stream(text + "\n" if operator == "<<<" else str(text))
             self._input(descriptor, traced(content, [stream_of(text)]))
             return
@@ -38,7 +44,11 @@ class Redirections:
             if operator in ("<&", ">&") and re.fullmatch(rf"\d*-?|{UNKNOWN}", target):
                 if operator == "<&":
                     self._input(descriptor, self._walk.descriptors.get(target, Stream()))
-                self._to_stderr |= operator == ">&" and descriptor in ("", "1") and target == "2"
+                elif descriptor in ("", "1") and target == "2":
+                    self._to_stderr = True
+            elif operator == "<" and (found := _SOCKET.match(target)):
+                self._targets.append((operator, target, False))
+                self._input(descriptor, Stream(urls=(f"tcp://{found[1]}",)))
             elif operator == "<":
                 self._input(
                     descriptor, self._walk.content(target, self._walk.command((), "", expander.state, self.frame))
@@ -57,6 +67,9 @@ class Redirections:
 
     def open(self, command: Command) -> None:
         for operator, target, output in self._targets:
+            if found := _SOCKET.match(target):
+                self._walk.emit(Fetch(command, f"tcp://{found[1]}"))
+                self._hosts += [f"tcp://{found[1]}"] if output else []
             if not target or not is_file(target) or not is_file(path := command.path(target, follow=True)):
                 continue
             keeps = ">>" in operator or operator == "<>"
@@ -64,11 +77,18 @@ class Redirections:
             if output:
                 self._files.append((path, keeps))
 
-    def close(self, output: Stream | None) -> Stream | None:
+    def close(self, command: Command, output: Stream | None) -> Stream | None:
         """Note where the output went, and give what is left of it."""
         for path, appends in self._files:
-            before = self._walk.written(path) if appends else None
-            self._walk.write(path, (joined([before, output]) if before else output) or Stream())
+            before = self._walk.written(path) or (Stream() if known(path) and os.path.isfile(path) else SILENCE)
+            content = joined([before, output]) if appends else output
+            if appends and not isinstance(before, Lazy) and len(before.text or "") > _LONGEST_APPENDED:
+                content = traced(None, [content])
+            self._walk.write(path, content or Stream())
+        for url in self._hosts if output else ():
+            self._walk.emit(Upload(command, url, output or Stream()))
+        if self._to_stderr and not self._diverted:
+            self._walk.printed(command, output)
         for body in self._expander.readers:
             frame = self._expander.frame._replace(stdin=output or Stream())
             self._walk.output_of(body, self._expander.state, frame)

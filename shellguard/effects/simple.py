@@ -2,6 +2,7 @@
 
 from shellguard.effects import builtins
 from shellguard.effects import flow as flows
+from shellguard.effects.conditions import with_values
 from shellguard.effects.expand import Expander
 from shellguard.effects.inert import only_prints
 from shellguard.effects.model import UNKNOWN, Command, Risk, Stream
@@ -32,8 +33,8 @@ def run(node: tree.Simple, states: list[State], frame: Frame) -> Flow:
 
 
 def stopped(unset: Unset, state: State) -> Flow:
-    # The shell gives up here. The rest of the line is read all the same, as if the name had some value.
-    return goes_on(state.set({str(unset): UNKNOWN}))
+    # The shell gives up here. The rest of the line is read all the same, as if the name had a value.
+    return goes_on(with_values(state, [str(unset)]))
 
 
 def _alias(node: tree.Simple, state: State, frame: Frame) -> tuple[Flow | None, bool]:
@@ -51,7 +52,7 @@ def _alias(node: tree.Simple, state: State, frame: Frame) -> tuple[Flow | None, 
     if not names:
         return None, False
     before = [assignment.source for assignment in node.assignments]
-    after = [part.source for part in (*node.words[len(names) :], *node.declared)]
+    after = [word.source for word in node.words[len(names) :]] + [each.source for each in node.declared]
     body = frame.walk.parse(" ".join((*before, text, *after)), state, frame)
     if node.redirects:
         body = tree.Redirected(body, node.redirects, node.text)
@@ -81,6 +82,7 @@ def assign(assignment: tree.Assignment, expander: Expander) -> dict[str, Value]:
 
 def _command(node: tree.Simple, expander: Expander, done: dict[object, Stream | None]) -> Flow:
     frame, walk = expander.frame, expander.frame.walk
+    walk.budget.text(len(node.text))
     name = node.words[0].plain if node.words else None
     expander.glance = not frame.captured and not node.redirects and only_prints(name, expander.state)
     if name == "noglob":
@@ -110,7 +112,7 @@ def _command(node: tree.Simple, expander: Expander, done: dict[object, Stream | 
         flow = goes_on(outer, done[key])
     else:
         flow = _restore(found, {key: outer.get(key) for key in assigned})
-    output = redirections.close(flow.output)
+    output = redirections.close(command, flow.output)
     if not frame.captured:
         walk.printed(command, output)
         output = SILENCE

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shellguard.effects.limits import MOST_STATES
 from shellguard.effects.model import UNKNOWN, Shell, Stream
+from shellguard.effects.registry import READERS
 from shellguard.effects.streams import SILENCE
 from shellguard.syntax.tree import Node
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from shellguard.effects.walker import Walker
 
 Value = str | tuple[str, ...] | None
+
+EXPORTED_FUNCTION = "BASH_FUNC_%s%%%%"
 
 # The shell sets these itself, as it runs.
 _VOLATILE = frozenset(
@@ -99,6 +102,8 @@ class Frame(NamedTuple):
     branches: int = 0  # the conditions around it
     calls: tuple[Call, ...] = ()
     loops: tuple[Loop, ...] = ()
+    spliced: Stream | None = None  # where the unknown parts of `line` came from
+    texts: tuple[tuple[str, int, int], ...] = ()  # those being run by `eval` or a shell, with forks and branches then
     aliases: frozenset[str] = frozenset()  # those being expanded
 
 
@@ -140,11 +145,18 @@ def blur(states: Sequence[State]) -> State:
     first = states[0]
     names = {name for state in states for name in state.variables}
     unknown = {name: UNKNOWN for name in names if any(state.get(name) != first.get(name) for state in states)}
+    # A function that only some of them have must not hide the program of that name.
+    functions = {
+        name: body
+        for state in states
+        for name, body in state.functions.items()
+        if name not in READERS or all(other.functions.get(name) is body for other in states)
+    }
     return first._replace(
         cwd=first.cwd if all(state.cwd == first.cwd for state in states) else UNKNOWN,
         arguments=first.arguments if all(state.arguments == first.arguments for state in states) else None,
         complete=all(state.complete for state in states),
         variables={**first.variables, **unknown},
-        functions={name: body for state in states for name, body in state.functions.items()},
+        functions=functions,
         folders=first.folders if all(state.folders == first.folders for state in states) else (UNKNOWN,),
     )

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 
+from shellguard.effects.limits import MOST_WORDS
 from shellguard.effects.model import UNKNOWN, Command, Stream, Word, is_bulk, known, stream_of
 
 Content = tuple[str | None, tuple[str, ...] | None]  # a stream's `text` and `paths`
 SILENCE = Stream("")
+_LONGEST = 4 * 1024 * 1024
 
 
 class Lazy(Stream):
@@ -53,7 +55,7 @@ def traced(content: Stream | None, sources: Iterable[Stream | None], by: Command
         producers[id(by)] = by
     history = tuple(files), tuple(urls), decoded, tuple(producers.values())
     if not isinstance(content, Lazy):
-        return Stream(content and content.text, content and content.paths, *history)
+        return Stream(content.text, content.paths, *history) if content else Stream(None, None, *history)
     stream = lazy(lambda: (content.text, content.paths))
     for name, value in zip(("files", "urls", "decoded", "producers"), history, strict=True):
         object.__setattr__(stream, name, value)
@@ -68,11 +70,13 @@ def joined(streams: Sequence[Stream | None]) -> Stream | None:
 
     def content() -> Content:
         texts = [UNKNOWN + "\n" if part is None or part.text is None else part.text for part in parts]
-        lists = [part and part.paths for part in parts if part is None or part.text != ""]
+        lists = [part.paths if part else None for part in parts if part is None or part.text != ""]
+        if sum(map(len, texts)) > _LONGEST or sum(len(paths or ()) for paths in lists) > MOST_WORDS:
+            return None, None
         paths = tuple(path for paths in lists for path in paths or ()) if lists and None not in lists else None
         return "".join(texts) if any(part and part.text is not None for part in parts) else None, paths
 
-    return traced(lazy(content), parts)
+    return traced(lazy(content) if any(type(part) is Lazy for part in parts) else Stream(*content()), parts)
 
 
 def either(streams: Sequence[Stream | None]) -> Stream | None:

@@ -1,5 +1,6 @@
 """Reading a line, or one program start, into commands and effects."""
 
+import re
 import shlex
 from collections.abc import Callable, Sequence
 
@@ -8,9 +9,12 @@ from shellguard.effects.model import Reading, Shell, Unresolved
 from shellguard.effects.walker import Walker
 from shellguard.errors import Unreadable
 
+# JSON can carry these, but no shell can be given them.
+_NO_BYTES = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+
 
 def read(line: str, shell: Shell) -> Reading:
-    line = agents.without_gemini(line)
+    line = agents.without_gemini(line if line.isascii() else _NO_BYTES.sub("\ufffd", line))
     walk = Walker(line, shell)
     return _within_limits(walk, lambda: walk.whole(line, None, walk.state, walk.frame))
 

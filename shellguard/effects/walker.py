@@ -9,9 +9,11 @@ from shellguard.disk.paths import lineage, within
 from shellguard.effects import catalogue, flow, unread
 from shellguard.effects.agents import Handed
 from shellguard.effects.code import code_in
+from shellguard.effects.conditions import with_values
 from shellguard.effects.inert import INERT
 from shellguard.effects.limits import MOST_DEPTH, Budget
 from shellguard.effects.model import (
+    REMOTE_HOME,
     UNKNOWN,
     Action,
     Command,
@@ -20,6 +22,7 @@ from shellguard.effects.model import (
     Opaque,
     Printed,
     Reading,
+    Risk,
     Shell,
     Stream,
     Unresolved,
@@ -28,7 +31,7 @@ from shellguard.effects.model import (
 )
 from shellguard.effects.programs import permissions
 from shellguard.effects.registry import READERS
-from shellguard.effects.state import Flow, Frame, State, goes_on
+from shellguard.effects.state import EXPORTED_FUNCTION, Flow, Frame, State, goes_on
 from shellguard.effects.streams import traced, word
 from shellguard.errors import Unreadable
 from shellguard.syntax import tree
@@ -84,8 +87,7 @@ class Walker:
 
     def may_have_made(self, path: str) -> bool:
         path = os.path.realpath(path)
-        filled = self._filled - self._made
-        return any(within(path, folder) or within(folder, path) for folder in filled)
+        return len(self._filled) > 1000 or any(within(path, place) or within(place, path) for place in self._filled)
 
     def written(self, path: str) -> Stream | None:
         return self._written.get(path)
@@ -157,6 +159,9 @@ class Walker:
         try:
             output = self._read(command)
             catalogue.match(command, self)
+        except (OSError, UnicodeError) as error:  # a name that no file can have
+            self.emit(Unresolved(command, f"its arguments cannot be looked up ({error.__class__.__name__})"))
+            output = None
         finally:
             self.state, self.frame = state, frame
         return traced(output, [command.stdin, output], command)
@@ -164,7 +169,7 @@ class Walker:
     def _read(self, command: Command) -> Stream | None:
         program = command.program
         if not known(program):
-            unread.program(command, self)
+            unread.program(stream_of(command.argv[0]) or self.frame.spliced, command, self)
             return None
         if "/" in command.argv[0]:
             permissions.started(command, self)
@@ -189,12 +194,17 @@ class Walker:
 
     def evaluate(self, text: str, by: Command, state: State, frame: Frame) -> Flow:
         """Read shell text that runs in the shell of `state`."""
-        source, text = stream_of(text), str(text)
+        source, text = stream_of(text) or (None if known(text) else frame.spliced), str(text)
         if not known(text) and not text.strip(UNKNOWN + " \n"):
             unread.code(source, by, self)
             return goes_on(state._replace(complete=False), None)
-        code_in(source, by, self, shell=True)
-        inner = self.deeper(frame)._replace(line=text)
+        if known(text):  # otherwise it counts as code only where it lands in a program's place
+            code_in(source, by, self, shell=True)
+        if any(entry[0] == text and entry[1] < frame.forks and entry[2] == frame.branches for entry in frame.texts):
+            self.emit(Risk(by, "shell.fork_bomb"))
+            return goes_on(state)
+        texts = (*frame.texts, (text, frame.forks, frame.branches))
+        inner = self.deeper(frame)._replace(line=text, texts=texts, spliced=source)
         commands, effects = len(self.reading.commands), len(self.reading.effects)
         result = flow.run(self.parse(text, state, inner), [state], inner)
         if frame.line is self.reading.subject and text.strip():
@@ -207,13 +217,16 @@ class Walker:
         shell = Shell(by.cwd, dialect="zsh" if by.program == "zsh" else "bash" if by.program == "bash" else "sh")
         state = State(shell, by.cwd, tuple(arguments) or (by.program,), frozenset(), complete=False)
         if by.remote == frame.remote and by.inherits:
-            shell.variables, shell.functions = parent.shell.variables, parent.shell.functions
+            known_functions = (*parent.functions, *parent.shell.functions) if parent.variables else ()
+            exported = [name for name in known_functions if EXPORTED_FUNCTION % name in parent.variables]
+            functions = {name: self.function(name, parent, frame) for name in exported}
+            shell.variables = parent.shell.variables
             variables = {**parent.variables, **dict.fromkeys(parent.private), "IFS": " \t\n"}
-            state = state._replace(complete=parent.complete, variables=variables, functions=parent.functions)
-        elif by.remote == frame.remote:
-            state = state.set({"HOME": parent.get("HOME")}, export=True)
+            state = state._replace(complete=parent.complete, variables=variables, functions=functions)
+        else:
+            state = state.set({"HOME": parent.get("HOME") if by.remote == frame.remote else REMOTE_HOME}, export=True)
         calls = tuple(call._replace(shadowed={}, returns=[]) for call in frame.calls)
-        frame = frame._replace(stdin=by.stdin, remote=by.remote, sudo=by.sudo, captured=True, calls=calls, loops=())
+        frame = frame._replace(stdin=by.stdin, remote=by.remote, sudo=by.sudo, calls=calls, loops=())
         output = self.whole(text, by, state.set(by.env, export=True), frame._replace(aliases=frozenset()))
         self.asked_state = True
         return output
@@ -229,8 +242,10 @@ class Walker:
         return result.output
 
     def run_traps(self, ends: list[State]) -> None:
-        """As the shell exits. By then it has set the names that a trap set early on refers to."""
+        """A trap may fire at any time, though hardly before the names in it are set."""
         traps, self.traps = self.traps, []
         for action, command, when_set, frame in traps:
-            for state in ends or [when_set]:
+            if not ends or not {signal.upper() for signal in command.argv[2:]} <= {"EXIT", "0"}:
+                self.evaluate(action, command, with_values(when_set, re.findall(r"\$\{?(\w+)", action)), frame)
+            for state in ends if "RETURN" not in command.argv else ():
                 self.evaluate(action, command, state, frame)

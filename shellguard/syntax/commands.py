@@ -60,7 +60,7 @@ class Commands(Words, ABC):
             self.text, self.at = text, place
 
     def _line(self, joined: bool) -> str:
-        pieces = []
+        pieces: list[str] = []
         while True:
             end = self.text.find("\n", self.at)
             piece = self.text[self.at : end if end >= 0 else None]

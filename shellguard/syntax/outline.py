@@ -15,6 +15,7 @@ class Outline:
     size: int = 0
     nodes: dict[int, Node] = field(default_factory=dict)  # by offset: commands, and the heads of for, case, functions
     redirects: dict[int, tuple[list[Redirect], str]] = field(default_factory=dict)  # by a compound command's offset
+    negated: set[int] = field(default_factory=set)  # where a `!` stood; tree-sitter misreads `! {`
 
     def add(self, token: str, node: Node | None = None) -> None:
         if node is not None:
@@ -26,8 +27,11 @@ class Outline:
     def text(self) -> str:
         return " ".join(self.tokens)
 
-    def redirected(self, offset: int, node: Node) -> Node:
-        return Redirected(node, *self.redirects[offset]) if offset in self.redirects else node
+    def placed(self, offset: int, node: Node) -> list[Node | str]:
+        """The command that a parser found at this offset, with what the outline left out around it."""
+        if offset in self.redirects:
+            node = Redirected(node, *self.redirects[offset])
+        return ["!", node] if offset in self.negated else [node]
 
 
 def join(items: Iterable[Node | str]) -> Node:

@@ -2,7 +2,7 @@
 
 from shellguard.errors import Unreadable
 from shellguard.syntax import with_bashlex
-from shellguard.syntax.outline import Outline
+from shellguard.syntax.outline import Outline, join
 from shellguard.syntax.scanner import Scanner
 from shellguard.syntax.tree import Block, Node, Simple, Test
 
@@ -20,10 +20,15 @@ class Malformed(Unreadable):
 
 
 class _Parser(Scanner):
+    spare: list[int]  # the characters that may yet be read again, shared with the parsers inside this one
+
     def commands(self, text: str | None = None) -> Node:
         inner = _Parser(self.text if text is None else text, self.zsh, self.at if text is None else 0, self.depth + 1)
-        inner.in_parentheses = text is None
+        inner.in_parentheses, inner.spare, start = text is None, self.spare, inner.at
         inner.scan()
+        self.spare[0] -= inner.at - start + 1
+        if self.spare[0] < 0:
+            raise Unreadable("it is nested too deep for its size")
         if text is None:
             self.at = inner.at
             self.expect(")")
@@ -32,7 +37,7 @@ class _Parser(Scanner):
 
 def structure(outline: Outline) -> Node:
     if outline.tokens in ([], ["c", ";"]):  # there is none to read
-        return outline.redirected(0, outline.nodes.get(0, Block()))
+        return join(outline.placed(0, outline.nodes.get(0, Block())))
     node = None
     if len(outline.tokens) <= _MOST_BASHLEX_TOKENS and "esac" not in outline.tokens:  # it refuses every `case`
         node = with_bashlex.read(outline)
@@ -45,8 +50,14 @@ def structure(outline: Outline) -> Node:
     return node
 
 
-def outline_of(text: str, zsh: bool = False) -> Outline:
+def _parser(text: str, zsh: bool) -> _Parser:
     parser = _Parser(text, zsh)
+    parser.spare = [8 * len(text) + 50_000]
+    return parser
+
+
+def outline_of(text: str, zsh: bool = False) -> Outline:
+    parser = _parser(text, zsh)
     parser.scan()
     return parser.outline
 
@@ -57,7 +68,7 @@ def parse(text: str, zsh: bool = False) -> Node:
         raise Malformed(f"it is longer than {MOST_CHARACTERS:,} characters", Block())
     faults = []
     for dialect in (zsh, not zsh):
-        parser = _Parser(text, dialect)
+        parser = _parser(text, dialect)
         try:
             parser.scan()
             return structure(parser.outline)

@@ -152,7 +152,7 @@ class Scanner(Commands, ABC):
             self._for(word)
         elif word == "case":
             self.blanks()
-            case = Case([self.word()])
+            case = Case(self.word())
             self.blank_lines()
             if not self.take(_IN):
                 raise Unreadable("`case` has no `in`")
@@ -166,10 +166,7 @@ class Scanner(Commands, ABC):
         elif word == "coproc":
             self.take(_COPROC_NAME)
         elif word == "!":
-            if self.outline.tokens[-1:] == ["!"]:
-                self.outline.size -= len(self.outline.tokens.pop()) + 1
-            else:
-                self._add("!")
+            self.outline.negated ^= {self.outline.size}
 
     def _close(self, word: str) -> None:
         if self.zsh and self.outline.tokens[-1:] in (["{"], ["("], ["do"], ["then"], ["else"]):
@@ -206,7 +203,7 @@ class Scanner(Commands, ABC):
         return words
 
     def _test_words(self) -> list[Word]:
-        words = []
+        words: list[Word] = []
         while self.blank_lines():
             if self.take(_TEST_END):
                 return words
@@ -259,8 +256,9 @@ class Scanner(Commands, ABC):
         if not self.blank_lines() or _ESAC.match(self.text, self.at):
             return
         self.skip("(")
+        case.patterns.append([])
         while self.blanks():
-            case.words.append(self.word())
+            case.patterns[-1].append(self.word())
             self.blanks()
             if not self.skip("|"):
                 break

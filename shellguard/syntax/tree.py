@@ -134,7 +134,8 @@ class For:
 
 @dataclass(slots=True)
 class Case:
-    words: list[Word]  # the subject, then every pattern
+    subject: Word
+    patterns: list[list[Word]] = field(default_factory=list)  # of each arm
     arms: list[Node] = field(default_factory=list)
     falls_through: bool = False
 

@@ -36,18 +36,17 @@ def _items(nodes: list[Any], outline: Outline) -> Iterator[Node | str]:
             yield node.op
         elif node.kind == "pipe":
             yield "|"
-        elif node.kind == "reservedword":
-            yield node.word
         else:
-            yield outline.redirected(node.pos[0], _command(node, outline))
+            yield from outline.placed(node.pos[0], _command(node, outline))
 
 
 def _bodies(nodes: list[Any], outline: Outline) -> list[Node]:
     """The lists of commands between a compound command's keywords."""
     bodies = []
     for node in nodes:
-        if isinstance(node, list):  # an elif
-            bodies += _bodies(node, outline)
+        rest = node if isinstance(node, list) else getattr(node, "word", None)
+        if isinstance(rest, list):  # from the second `elif` on, it nests them inside a keyword
+            bodies += _bodies(rest, outline)
         elif node.kind not in ("reservedword", "word", "operator"):
             bodies.append(join(_items([node], outline)))
     return bodies

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import tree_sitter
 import tree_sitter_bash
 
+from shellguard.errors import Unreadable
 from shellguard.syntax.outline import Outline, join
 from shellguard.syntax.tree import Case, For, Function, If, Node, Subshell, While
 
 _BASH = tree_sitter.Language(tree_sitter_bash.language())
-_FLAT = frozenset(("list", "pipeline", "negated_command", "do_group", "elif_clause", "else_clause", "case_item"))
-_OPERATORS = frozenset((";", "&", "&&", "||", "|", "!"))
+_FLAT = frozenset(("list", "pipeline", "do_group", "elif_clause", "else_clause", "case_item"))
+_OPERATORS = frozenset((";", "&", "&&", "||", "|"))
 _DIVIDERS = frozenset(("then", "elif", "else", "do", ";;"))
 
 
@@ -39,19 +40,21 @@ def _bodies(parent: tree_sitter.Node, outline: Outline) -> list[Node]:
         elif node.type in _OPERATORS:
             bodies[-1].append(node.type)
         elif node.type == "command" or node.type.endswith(("_statement", "subshell", "_definition")):
-            bodies[-1].append(outline.redirected(node.start_byte, _command(node, outline)))
+            bodies[-1] += outline.placed(node.start_byte, _command(node, outline))
     return [join(items) for items in bodies]
 
 
 def _command(node: tree_sitter.Node, outline: Outline) -> Node:
     if node.type == "command":
+        if node.text != b"c":
+            raise Unreadable("a keyword is out of place")
         return outline.nodes[node.start_byte]
     head, bodies = outline.nodes.get(node.start_byte), _bodies(node, outline)
     if isinstance(head, For | Function):
         head.body = bodies[-1]
         return head
     if isinstance(head, Case):
-        head.arms = bodies
+        head.arms = bodies[: len(head.patterns)]
         return head
     if node.type == "if_statement":
         return If(list(zip(bodies[::2], bodies[1::2], strict=False)), bodies[-1] if len(bodies) % 2 else None)

@@ -11,8 +11,8 @@ from shellguard.syntax.tree import Arithmetic, Node, Parameter, Part, Substituti
 MOST_NESTING = 48
 
 _BREAKS = " \t\n;&|<>()"
-_PLAIN = re.compile(r"""(?!=)([^ \t\n;&|<>()\\'"$`*?\[{}~]+)(?![^ \t\n;&|)])""")
-_ACTIVE = re.compile(r"[*?\[{~(]|^=.")
+_PLAIN = re.compile(r"""(?!=)([^ \t\n;&|<>()\\'"$`*?\[{}~^]++)(?![^ \t\n;&|)])""")
+_ACTIVE = re.compile(r"[*?\[{~(^]|^=.")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
 _ZSH_NAME = re.compile(r"([=~^#+](?=[A-Za-z_]))?([A-Za-z_][A-Za-z0-9_]*|[0-9]+|[@*#?$!-])")
 _ZSH_MODIFIERS = re.compile(r"(?::[aAehlrtuP])+")
@@ -24,8 +24,10 @@ _ZSH_RANGE = re.compile(r"<\d*-\d*>")
 
 
 @cache
-def _ordinary(special: str) -> re.Pattern[str]:
-    return re.compile(f"[^{re.escape(special)}\\\\$`'\"]+")
+def _ordinary(special: str, quoted: bool) -> re.Pattern[str]:
+    # Nothing is special in a heredoc, where quotes are text.
+    quotes = "'" * (not quoted) + '"' * bool(special)
+    return re.compile(f"[^{re.escape(special)}\\\\$`{quotes}]+")
 
 
 def literal(text: str) -> Word:
@@ -95,7 +97,7 @@ class Words(ABC):
         self.depth += 1
         if self.depth > MOST_NESTING:
             raise Unreadable(f"it is nested more than {MOST_NESTING} deep")
-        text, ordinary, unclosed = self.text, _ordinary(stops + opener), 0
+        text, ordinary, unclosed = self.text, _ordinary(stops + opener, quoted), 0
         parts: list[Part] = []
         while self.at < len(text):
             char = text[self.at]
@@ -119,7 +121,7 @@ class Words(ABC):
                     raise Unreadable("a closing ' is missing")
                 parts.append(Text(text[self.at + 1 : end], True))
                 self.at = end + 1
-            elif char == '"' and stops:  # a heredoc has no stops, and its quotes are text
+            elif char == '"':
                 self.at += 1
                 parts += self.parts('"', True) or [Text("", True)]
                 self.expect('"')

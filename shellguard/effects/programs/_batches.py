@@ -9,8 +9,6 @@ from shellguard.effects.model import Action, FileChange, Walk, is_bulk
 from shellguard.effects.streams import any_of
 
 GREPS = ("grep", "egrep", "fgrep", "ggrep", "zgrep", "rg", "ag", "ack")
-# A command that is given nothing is still read, with this absent file: manual mode asks about the deed, not the loss.
-NO_MATCH = "(no match)"
 # One run for each file does the same as one run for all.
 TAKE_MANY = frozenset("rm rmdir shred chmod chown chgrp touch sed gzip truncate dos2unix cat head tail".split())
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shellguard.effects.limits import MOST_MATCHES, TooMany, budget
-from shellguard.effects.model import UNKNOWN, Action, Command, FileChange, Stream, Walk, known
+from shellguard.effects.model import NO_MATCH, UNKNOWN, Action, Command, FileChange, Stream, Walk, known
 from shellguard.effects.options import parse
-from shellguard.effects.programs._batches import NO_MATCH, TAKE_MANY, deleting_under, few, lists_its_files, only_looks
+from shellguard.effects.programs._batches import TAKE_MANY, deleting_under, few, lists_its_files, only_looks
 from shellguard.effects.programs._find_expression import Deed, Entry, Expression
 from shellguard.effects.registry import reads
 from shellguard.effects.streams import SILENCE, Content, derived, joined, lazy, of_paths, word

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import time
 from collections.abc import Sequence
 
 from shellguard.effects.limits import MOST_WORDS, TooMany, budget
@@ -59,7 +60,9 @@ def printf(command: Command, walk: Walk) -> Stream:
     if words[0] in (r"%s\0", r"%s\000"):
         return _printing(None, command, words[1:])
     listed = words[0] == r"%s\n" and words[1:] and all(map(is_bulk, words[1:]))
-    return _printing(formatted(words), command, words[1:] if listed else None)
+    text = formatted(words)
+    budget(walk).text(len(text))
+    return _printing(text, command, words[1:] if listed else None)
 
 
 @reads("seq")
@@ -108,6 +111,25 @@ def mktemp(command: Command, walk: Walk) -> Stream:
     if options.has("-d", "--directory") and not options.has("-u"):
         walk.make_dir(command.path(name))
     return Stream(name + "\n")
+
+
+@reads("date", "gdate")
+def date(command: Command, walk: Walk) -> Stream | None:
+    """It mostly names a new file, so a second more or less matters little."""
+    words = [word for word in command.argv[1:] if word not in ("-u", "--utc")]
+    if (
+        len(words) != 1
+        or not re.fullmatch(r"\+(?:[\w .:-]|%[YymdHMSFTjs]|%3?N){1,100}", words[0], re.ASCII)
+        or command.remote
+    ):
+        return None
+    pattern = re.sub("%3?N", "000", words[0][1:]).replace("%s", str(int(time.time())))
+    return Stream(time.strftime(pattern, time.localtime() if len(command.argv) == 2 else time.gmtime()) + "\n")
+
+
+@reads("uuidgen")
+def uuidgen(command: Command, walk: Walk) -> Stream:
+    return Stream(f"xxxxxxxx-xxxx-xxxx-xxxx-{len(walk.reading.commands):012}\n")
 
 
 @reads("ls", "gls")

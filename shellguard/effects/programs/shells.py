@@ -29,6 +29,7 @@ def shell(command: Command, walk: Walk) -> Stream | None:
     if "n" in letters or "V" in letters:
         return None
     name = command.argv[0]
+    text: str | None
     if "c" in letters:
         text, arguments = operands[0] if operands else "", operands[1:]
         inline = walk.notes.get("started") is not command

@@ -81,7 +81,7 @@ def plain(command: Command, walk: Walk) -> Stream | None:
 @reads("env", "genv")
 def env(command: Command, walk: Walk) -> Stream | None:
     options = parse(command.argv[1:], "-u -C -S -a -P --unset --chdir --split-string --argv0", stop=True)
-    words = options.operands
+    words: Sequence[str] = options.operands
     if options.has("-i", "--ignore-environment") or words[:1] == ["-"]:
         command, words = replace(command, env={}, inherits=False), words[words[:1] == ["-"] :]
     emptied = [f"{name}=" for name in options.values("-u", "--unset")]

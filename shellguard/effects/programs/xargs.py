@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from shellguard.effects.limits import MOST_TURNS
-from shellguard.effects.model import UNKNOWN, Command, Stream, Walk, known
+from shellguard.effects.model import NO_MATCH, UNKNOWN, Command, Stream, Walk, known
 from shellguard.effects.options import Options, parse
-from shellguard.effects.programs._batches import NO_MATCH, TAKE_MANY, deleting_under, few, lists_its_files, only_looks
+from shellguard.effects.programs._batches import TAKE_MANY, deleting_under, few, lists_its_files, only_looks
 from shellguard.effects.registry import reads
 from shellguard.effects.streams import derived, joined, lazy, records, word
 
@@ -49,7 +49,7 @@ def xargs(command: Command, walk: Walk) -> Stream | None:
 
     if only_looks(argv):
         run([word(UNKNOWN, stream=source)])
-        return lazy(lambda: (None, source and source.paths)) if lists_its_files(argv) else None
+        return lazy(lambda: (None, source.paths if source else None)) if lists_its_files(argv) else None
     items = _items(source, options, by_line=bool(mark)) or [word(NO_MATCH, bulk=True)]
     count = options.value("-n", "--max-args", "-L", "-l") or ""
     size = 1 if mark else int(count[:9]) if count.isdecimal() and argv[0] not in TAKE_MANY else 0
