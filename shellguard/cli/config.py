@@ -12,7 +12,6 @@ from shellguard.config import files, keys, secrets
 from shellguard.config.schema import Config
 from shellguard.disk.project import project_root
 from shellguard.errors import ConfigError
-from shellguard.redact import redact
 from shellguard.text import visible
 
 _key = click.argument("key", shell_complete=lambda _, __, typed: [key for key in keys.every() if key.startswith(typed)])
@@ -24,7 +23,7 @@ _ANY_VALUE = {"ignore_unknown_options": True}
 def _show(value: Any, as_json: bool) -> None:
     from shellguard.config.splice import block
 
-    value = keys.plain(value, text=redact)
+    value = keys.plain(value, masked=True)
     if as_json or not (isinstance(value, str) or value and isinstance(value, dict | list)):
         click.echo(json.dumps(value))
     else:
@@ -107,7 +106,8 @@ def remove(key: str, item: str) -> None:
 
 def _report(key: str) -> None:
     value = keys.get(config.load(places.profile()), key)
-    _show({key: keys.plain(value, text=redact)}, False)
+    click.echo(f"In {places.config_file(places.profile())}:", err=True)
+    _show({key: keys.plain(value, masked=True)}, False)
 
 
 @command.command()

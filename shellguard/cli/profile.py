@@ -8,7 +8,6 @@ import click
 from shellguard import config, places
 from shellguard.config import keys
 from shellguard.config.schema import Config
-from shellguard.redact import redact
 
 _DEFAULT = "default"
 
@@ -52,7 +51,7 @@ def export(name: str | None, output: TextIO) -> None:
 
     name = name or places.profile()
     settings = config.load(None if name == _DEFAULT else name)
-    lines = block(_changed(keys.plain(settings, text=redact), keys.plain(Config())))
+    lines = block(_changed(keys.plain(settings, masked=True), keys.plain(Config())))
     click.echo("\n".join(lines or ["# Every setting has its default."]), output)
 
 

@@ -1,12 +1,13 @@
 """The settings by their dotted names."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, reduce
 from typing import Any, TypeVar, get_type_hints
 
 from shellguard.config.schema import Config
 from shellguard.errors import ConfigError
+from shellguard.redact import redact, redact_words
 
 Section = TypeVar("Section")
 
@@ -50,16 +51,18 @@ def put(section: Section, key: str, value: object) -> Section:
     return replace(section, **{name: put(getattr(section, name), rest, value) if rest else value})  # type: ignore[type-var]
 
 
-def plain(value: Any, *, brief: bool = False, text: Callable[[str], str] = str) -> Any:
-    """A setting as the lists, dicts and scalars that a file would hold, with each string passed through `text`.
+def plain(value: Any, *, brief: bool = False, masked: bool = False) -> Any:
+    """A setting as the lists, dicts and scalars that a file would hold.
 
-    `brief` leaves out empty fields.
+    `brief` leaves out empty fields. `masked` redacts, for showing.
     """
     if is_dataclass(value):
-        found = {name: plain(getattr(value, name), text=text) for name in types_of(value.__class__)}
+        found = {name: plain(getattr(value, name), masked=masked) for name in types_of(value.__class__)}
         return {name: item for name, item in found.items() if item != ""} if brief else found
     if isinstance(value, tuple | list):
-        return [plain(item, brief=True, text=text) for item in value]
-    if isinstance(value, str):
-        return text(value)
+        if masked and all(isinstance(item, str) for item in value):
+            return redact_words(value)
+        return [plain(item, brief=True, masked=masked) for item in value]
+    if isinstance(value, str) and masked:
+        return redact(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,13 +1,15 @@
 """Masking secrets in whatever is stored about a command or sent anywhere."""
 
 import re
+import shlex
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
 from shellguard.redact import commands, fields, keys, tokens
 from shellguard.redact.names import is_secret_name
-from shellguard.redact.span import Span, mask, merge
+from shellguard.redact.span import HIDDEN, Span, mask, merge
 
-__all__ = ["Filter", "is_secret_name", "redact"]
+__all__ = ["Filter", "is_secret_name", "redact", "redact_words"]
 
 _COLOUR = r"\x1b\[[\d;:]*[mK]"
 _MOVEMENT = r"\x1b\[[\d;?]*[A-Za-z]"
@@ -18,6 +20,18 @@ _CONTEXT = 2048
 def redact(text: str) -> str:
     spans = _find(text)
     return mask(text, spans) if spans else text
+
+
+def redact_words(words: Sequence[str]) -> list[str]:
+    """For a program's arguments, where one word tells that the next is a secret."""
+    quoted = [shlex.quote(word) for word in words]
+    spans, at, shown = _find(" ".join(quoted)), 0, []
+    for word, spelt in zip(words, quoted, strict=True):
+        alone, end = redact(word), at + len(spelt)
+        by_place = alone == word and any(span.start < end and at < span.end for span in spans)
+        shown.append(HIDDEN if by_place else alone)
+        at = end + 1
+    return shown
 
 
 def _find(text: str) -> list[Span]:

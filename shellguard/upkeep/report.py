@@ -63,7 +63,7 @@ def collect(entries: int) -> dict[str, object]:
         "program": _program,
         "gate": _gate,
         "environment": _environment,
-        "config": lambda: keys.plain(config.load(profile, project)),
+        "config": lambda: keys.plain(config.load(profile, project), masked=True),
         "config check": lambda: [": ".join(remark) for remark in review(profile, project)],
         "checkpoints": lambda: len(history.ids(open_store(Checkpoints()).objects)),
         "logs": lambda: {name: log.entries(name, last=entries) for name in log.names()},

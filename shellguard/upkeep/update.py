@@ -34,7 +34,7 @@ class Update:
         self.source, self.behind, self.full_backup = source, behind, full_backup
         self.managed = is_managed()
         self.receipt: dict[str, object] = {"format": FORMAT, "from": __version__, "source": redact(source.place)}
-        parent = places.install_dir() if self.managed else Path(tempfile.gettempdir())
+        parent = places.install_dir() if self.managed else receipt_file().parent
         self.venv = parent / f"venv-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
 
     def steps(self) -> list[Step]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from shellguard.redact import Filter, is_secret_name, redact
+from shellguard.redact import Filter, is_secret_name, redact, redact_words
 from shellguard.redact.tokens import PROVIDERS
 from tests.support.command_line import shellguard
 from tests.support.planted import GITHUB, HEX, PASSWORD, RUN, private_key
@@ -217,6 +217,11 @@ def test_private_keys(kind, end):
 def test_a_key_that_is_cut_short_does_not_swallow_what_follows():
     key, body = private_key()
     assert redact(key[: key.index(body[2])] + f"the next command\n{HEX}\n").endswith(f"***\nthe next command\n{HEX}\n")
+
+
+def test_arguments_are_read_together():
+    words = ["curl", "-u", "me:two words", "--token", PASSWORD, f"a?token={PASSWORD}", "-s"]
+    assert redact_words(words) == ["curl", "-u", "***", "--token", "***", "a?token=***", "-s"]
 
 
 def test_secret_names():
