@@ -45,6 +45,7 @@ def findings(changes: list[FileChange], discards: list[GitLoss], scene: Scene, v
         found.records += discard.lost
         found.is_class = True
     arrived: dict[str, list[FileChange]] = {}  # a folder or file -> the moves, earlier in the line, that end in it
+    rewritten = _rewritten(changes)
     for change in changes:
         if change.command.remote or not known(change.path):
             yield from _out_of_sight(change, scene)
@@ -61,10 +62,24 @@ def findings(changes: list[FileChange], discards: list[GitLoss], scene: Scene, v
                 found.paths += [change.path, *(move.path for move in moved)]
             is_tree = change.recursive and (is_dir or (info is None and bool(moved)))
             is_many = change.bulk or any(move.bulk for move in moved)
-            found.in_bulk |= change.action is not Action.EDIT and (is_tree or is_many)
+            is_edit = change.action is Action.EDIT or (id(change.command), change.path) in rewritten
+            found.in_bulk |= not is_edit and (is_tree or is_many)
     survey = scene.survey()
     for (_, rule), found in groups.items():
         yield from _judge(rule, found, survey, scene, verdict)
+
+
+def _rewritten(changes: list[FileChange]) -> set[tuple[int, str]]:
+    """The moves that only finish an edit, as in `sed ... $f > $f.new && mv $f.new $f`, with their destinations."""
+    writers, found = {}, set()
+    for change in changes:
+        if change.action is Action.REPLACE:
+            writers[change.path] = change.command
+        elif change.destination and (writer := writers.get(change.path)):
+            read = {*map(writer.path, writer.argv[1:]), *(writer.stdin.files if writer.stdin else ())}
+            if change.destination in read:
+                found.add((id(change.command), change.destination))
+    return found
 
 
 def _rule(change: FileChange) -> str:

@@ -26,6 +26,7 @@ from tests.support.world import configure, git, put
         "mkdir scratch && echo 1 > scratch/a && rm -rf scratch",
         'd=$(mktemp -d) && rm -rf "$d"',
         "rm -f out.$$",
+        "for f in notes/*; do sed s/a/b/ $f > $f.new && mv $f.new $f; done",
         "rm -rf ~/.cache/pip",
     ],
 )
@@ -45,6 +46,7 @@ def test_what_loses_nothing_in_bulk_passes(world, home, line):
         "rm -rf .git",
         "rm -rf ~/Documents",
         "cd nowhere; rm -rf *",
+        "for f in notes/*; do date > $f.new && mv $f.new $f; done",
         "mkdir old; mv notes/*.md old; rm -rf old",
         'for f in notes/*.md; do mv "$f" archive; done',
         'rm -rf "no$(./x)"',
