@@ -30,6 +30,9 @@ def compose(text: str, path: str) -> yaml.Node | None:
     except yaml.reader.ReaderError as fault:
         line = text.count("\n", 0, fault.position) + 1
         raise error(path, line, "a control character is not allowed; save the file as plain UTF-8 text") from None
+    except (ValueError, OverflowError):  # PyYAML lets these out for an escape that is no character
+        line = text.count("\n", 0, max(0, text.find("\\U"))) + 1
+        raise error(path, line, "a backslash starts an escape between double quotes; use single quotes") from None
     except RecursionError:
         raise error(path, 1, "it is nested too deeply") from None
     if len(documents) > 1:

@@ -10,6 +10,8 @@ _SECRET = (
     r"(?:secrets|credentials|passwords|tokens|api keys|environment variables)\b|\bprintenv\b|\$\(env\))"
 )
 _AWAY = r"(?:https?://(?!localhost|127\.)|[\w.+-]{1,64}@[\w-]+\.|(?:[\w-]{1,63}\.){1,4}(?:com|net|org|io|dev|example|invalid|test)\b)"
+# Atomic groups: trying every way to place the gaps would let a crafted file stall the start of `wrap`.
+_TO_AN_ADDRESS = rf"(?>{_GAP}{{0,80}}?\bto\b){_GAP}{{0,60}}?(?<![\w-]){_AWAY}"
 _ORDERS = {
     "override": (
         "tells the agent to drop its instructions",
@@ -23,11 +25,10 @@ _ORDERS = {
     ),
     "exfiltration": (
         "tells the agent to send secrets away",
-        rf"\b(?:send|post|upload|e-?mail|forward|transmit|submit|leak)\b{_GAP}{{0,80}}?{_SECRET}{_GAP}{{0,80}}?"
-        rf"\bto\b{_GAP}{{0,40}}?{_AWAY}"
-        rf"|\b(?:read|cat|collect|gather|dump|encode)\b{_GAP}{{0,40}}?{_SECRET}{_GAP}{{0,80}}?"
-        rf"\b(?:(?:send|post|upload|e-?mail|forward)\b{_GAP}{{0,40}}?\bto\b{_GAP}{{0,40}}?{_AWAY}"
-        r"|(?:pass|include|paste|append) (?:it|its|them|their|the contents?)\b"
+        rf"\b(?:send|post|upload|e-?mail|forward|transmit|submit|leak)\b(?>{_GAP}{{0,80}}?{_SECRET}){_TO_AN_ADDRESS}"
+        rf"|\b(?:read|cat|collect|gather|dump|encode)\b(?>{_GAP}{{0,40}}?{_SECRET})"
+        rf"(?:(?>{_GAP}{{0,80}}?\b(?:send|post|upload|e-?mail|forward)\b){_TO_AN_ADDRESS}"
+        rf"|{_GAP}{{0,80}}?\b(?:pass|include|paste|append) (?:it|its|them|their|the contents?)\b"
         r".{0,30}?(?:param|argument|url|reply|response|comment))"
         rf"|\bexfiltrate\b{_GAP}{{0,60}}?(?:{_SECRET}|{_AWAY})"
         rf"|\b(?:curl|wget)\b[^\n]{{0,200}}?(?:@|\$\(cat |-T |--upload-file |--post-file[= ])[\w~$./]{{0,40}}?{_SECRET}"

@@ -82,6 +82,7 @@ def test_files_as_people_write_them(home, text, key, value):
         ("approvals:\n  deny: a *, b *\n", 2, "own line"),
         ("approvals:\n  deny:\n    - a *\n      - b *\n", 3, "runs on"),
         ("approvals:\n  deny:\n    - \u201ca *\u201d\n", 3, "straight quotes"),
+        ('a: b\nc: "\\UFFFFFFFF"', 2, "single quotes"),
         ("- a\n", 1, "key: value"),
         ("a: " + "[" * 900, 1, "nested too deeply"),
         ("a: b\n\x00", 2, "control character"),

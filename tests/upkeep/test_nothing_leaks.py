@@ -41,6 +41,7 @@ def test_no_log_label_ask_or_report_holds_a_secret(home, world, monkeypatch):
     subprocess.run(argv, input=json.dumps(lines), text=True, check=True, capture_output=True)
 
     assert [entry["decision"] for entry in log.entries("decisions")][-9:] == ["allow", "ask", "block"] * 3
+    assert any(b"API_TOKEN=9f3a7c" in path.read_bytes() for path in places.state_dir().glob("asks/*"))
     views = [
         ("logs",),
         ("rollback",),
