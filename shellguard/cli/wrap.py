@@ -1,8 +1,6 @@
-from typing import Any, get_args
+from typing import Any
 
 import click
-
-from shellguard.config.terminal import Backend
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -12,7 +10,7 @@ from shellguard.config.terminal import Backend
 @click.option("--yolo", is_flag=True, help="Skip prompts. Hardline rules, the write guard and checkpoints stay on.")
 @click.option("--mode", type=click.Choice(["smart", "manual", "off"]), help="Use this in place of approvals.mode.")
 @click.option("--no-gate", is_flag=True, help="Do without the kernel gate, as sudo needs. Shell hooks stay on.")
-@click.option("--backend", type=click.Choice(get_args(Backend)), help="Use this in place of terminal.backend.")
+@click.option("--backend", metavar="NAME", help="Where CMD runs: local, sandbox, ssh, docker, singularity, custom...")
 @click.option("--no-network", is_flag=True, help="Switch the network off, in a sandbox or a container.")
 @click.option("--redact-output", is_flag=True, help="Mask secrets in what the command prints.")
 @click.argument("argv", nargs=-1, type=click.UNPROCESSED, metavar="[-- CMD...]")

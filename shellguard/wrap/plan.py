@@ -2,8 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-from shellguard.config.terminal import Backend
-
 FAILED = 125  # the exit status when `wrap` itself fails, as with env and timeout
 
 
@@ -13,7 +11,7 @@ class Plan(NamedTuple):
     yolo: bool = False
     mode: Literal["smart", "manual", "off"] | None = None
     gate: bool = True
-    backend: Backend | None = None
+    backend: str | None = None
     network: bool = True
     redact_output: bool = False
     terminal: bool = False  # the agent runs on a PTY

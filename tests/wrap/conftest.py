@@ -2,9 +2,9 @@ import os
 import sys
 
 import pytest
+
 from shellguard.wrap.layers import why_no_gate
 from shellguard.wrap.plan import Plan
-
 from tests.support.console import console  # noqa: F401
 
 

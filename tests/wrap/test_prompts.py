@@ -12,16 +12,17 @@ from tests.support.world import put
 
 WRAP = ("shellguard", "wrap", "--")
 DETACHED = """
-def start(line, shell=('bash', '-c')):
+from concurrent.futures import ThreadPoolExecutor
+def start(line):
     quiet = dict.fromkeys(('stdin', 'stdout', 'stderr'), subprocess.DEVNULL)
-    return subprocess.Popen([*shell, line], start_new_session=True, **quiet)
+    return ThreadPoolExecutor().submit(subprocess.call, ['bash', '-c', line], start_new_session=True, **quiet)
 """
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-gate"]], ids=["gate", "hooks"])
 @pytest.mark.parametrize(("key", "status"), [("o", 0), ("d", 126), ("\x03", 126)])
 def test_the_person_answers_for_a_detached_shell(console, world, script, flags, key, status):
-    term = console("shellguard", "wrap", *flags, *script(DETACHED + "sys.exit(start('rm -rf notes').wait())"))
+    term = console("shellguard", "wrap", *flags, *script(DETACHED + "sys.exit(start('rm -rf notes').result())"))
     term.answer(key)
     assert term.status() == status and os.path.exists("notes") == bool(status)
     assert "rm -rf notes" in term.text and "ideas.md" in term.text
@@ -39,8 +40,7 @@ def test_a_shell_under_wrap_is_guarded_with_no_rc_file(console, world, monkeypat
     term.expect("42")
     term.type("rm -rf notes\n")
     term.answer("d")
-    term.expect("refused")
-    term.until(lambda: not term.read(0.3))
+    term.expect("denied by the person")
     term.type("exit 5\n")
     assert term.status() == 5 and os.path.exists("notes/ideas.md")
 
@@ -48,7 +48,7 @@ def test_a_shell_under_wrap_is_guarded_with_no_rc_file(console, world, monkeypat
 def test_what_the_agent_prints_is_no_answer_and_is_not_held_up(console, world, script):
     code = """command = start('rm -rf notes')
 while not os.path.exists('go'): time.sleep(0.02)
-print('o\\n' * 3, '\\0' * 300_000, 'printed'); open('done', 'w').close(); sys.exit(command.wait())"""
+print('o\\n' * 3, '\\0' * 300_000, 'printed'); open('done', 'w').close(); sys.exit(command.result())"""
     term = console(*WRAP, *script(DETACHED + code))
     term.expect(MENU)
     open("go", "w").close()
@@ -59,7 +59,9 @@ print('o\\n' * 3, '\\0' * 300_000, 'printed'); open('done', 'w').close(); sys.ex
 
 
 def test_parallel_asks_take_turns(console, world, script):
-    term = console(*WRAP, *script(DETACHED + "for each in [start('rm -rf notes'), start('rm -rf data')]: each.wait()"))
+    term = console(
+        *WRAP, *script(DETACHED + "for each in [start('rm -rf notes'), start('rm -rf data')]: each.result()")
+    )
     term.until(lambda: len(queue.pending()) == 2)
     term.expect(MENU)
     first, second = ("notes", "data") if "rm -rf notes" in term.text else ("data", "notes")
@@ -77,7 +79,8 @@ def test_an_answer_from_elsewhere_takes_the_prompt_down(console, world):
 
 
 def test_an_agent_that_ends_during_a_prompt_leaves_a_pending_ask(console, world, script):
-    term = console(*WRAP, *script(DETACHED + "start('rm -rf notes')\nwhile not os.path.exists('go'): time.sleep(0.02)"))
+    code = "start('rm -rf notes')\nwhile not os.path.exists('go'): time.sleep(0.02)\nos._exit(0)"
+    term = console(*WRAP, *script(DETACHED + code))
     term.expect(MENU)
     open("go", "w").close()
     assert term.status() == 0 and term.is_cooked and os.path.exists("notes")
@@ -87,7 +90,7 @@ def test_an_agent_that_ends_during_a_prompt_leaves_a_pending_ask(console, world,
 def test_a_full_screen_program_that_never_repaints_gets_its_screen_back(console, world, script):
     code = r"""tty.setraw(0)
 os.write(1, b'\x1b[?1049h\x1b[2J\x1b[?1003h\x1b[?2004h\x1b[c\x1b[3;5HEDITOR\x1b[9;1H\x1b[3')
-start('rm -rf notes').wait()
+start('rm -rf notes').result()
 os.write(1, b'1mred'); os.read(0, 1); os.write(1, b'\x1b[?1049l')"""
     term = console(*WRAP, *script(DETACHED + code))
     term.expect(MENU)

@@ -121,11 +121,13 @@ def test_any_mix_of_terminal_and_files(console, project, script, piped):
 
 
 def test_a_pager_in_the_pipeline_keeps_the_keyboard(console, project, script):
-    pager = script("""keys = os.open('/dev/tty', os.O_RDWR); input(); tty.setcbreak(keys); print('paging')
+    pager = script("""keys = os.open('/dev/tty', os.O_RDWR); tty.setcbreak(keys)
+open('started', 'w'); input(); print('paging')
 typed = b''
 while len(typed) < 20: typed += os.read(keys, 1); time.sleep(0.01)
 print('got', typed.decode())""")
-    term = console("sh", "-c", f"shellguard wrap -- yes | {' '.join(pager)}")
+    source = "(until [ -e started ]; do sleep 0.05; done; shellguard wrap -- yes)"
+    term = console("sh", "-c", f"{source} | {' '.join(pager)}")
     term.expect("paging")
     term.type("abcdefghijklmnopqrst")
     term.expect("got abcdefghijklmnopqrst")

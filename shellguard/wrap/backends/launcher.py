@@ -36,24 +36,15 @@ class Custom(Backend):
 
 
 class Preset(Backend):
-    def __init__(self, name: str, start: str, end: str, on_terminal: str = "") -> None:
-        self.name, self.start, self.end, self.on_terminal = name, start.split(), end.split(), on_terminal.split()
+    def __init__(self, start: str, end: str, on_terminal: str = "") -> None:
+        self.start, self.end, self.on_terminal = start.split(), end.split(), on_terminal.split()
 
     def describe(self, settings: Terminal) -> str:
-        return f"{getattr(settings, self.name).sandbox or 'no sandbox is set'}: hosted, no prompts and no undo"
+        return f"{getattr(settings, settings.backend).sandbox or 'no sandbox is set'}: hosted, no prompts and no undo"
 
     def command(self, job: Job) -> list[str]:
-        settings: Hosted = getattr(job.config.terminal, self.name)
-        sandbox = required(settings.sandbox, f"{self.name}.sandbox")
+        name = job.config.terminal.backend
+        settings: Hosted = getattr(job.config.terminal, name)
+        sandbox = required(settings.sandbox, f"{name}.sandbox")
         terminal = [] if job.plan.piped else self.on_terminal
         return launch([*self.start, *terminal, *settings.options, sandbox, *self.end], job)
-
-
-PRESETS = {
-    preset.name: preset
-    for preset in (
-        Preset("modal", "modal shell", "--cmd {line}"),
-        Preset("daytona", "daytona exec", "-- {line}"),  # its client joins the words without quoting them
-        Preset("vercel_sandbox", "sandbox exec", "-- {command}", on_terminal="--interactive"),
-    )
-}

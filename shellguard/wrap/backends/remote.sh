@@ -2,6 +2,7 @@
 # The far end of the ssh backend. Arguments: a folder, the path of shellguard, then those of wrap.
 folder=${1#\~/} program=${2#\~/}
 shift 2
+cd || exit 125
 if [ -z "$program" ]; then
   program=$(command -v shellguard) || program=.local/bin/shellguard
 fi

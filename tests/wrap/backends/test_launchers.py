@@ -38,6 +38,11 @@ def test_a_missing_backend_never_falls_back(stand_ins, name):
     assert done.returncode == 125 and "this backend needs" in done.stderr and not os.path.exists("ran")
 
 
+def test_a_misspelt_backend_runs_nothing(project):
+    done = wrap("--backend", "sandbx", "touch", "ran")
+    assert done.returncode == 125 and "choose from local, sandbox" in done.stderr and not os.path.exists("ran")
+
+
 def test_a_missing_setting_is_named(stand_ins, home):
     stand_ins("docker")
     configure(home, "terminal:\n  backend: docker\n")

@@ -20,7 +20,7 @@ def bubblewrap():
 def attempts(*actions, flags=("--no-gate",), agent=sys.executable):
     """What each Python expression gives in the sandbox. With no gate, only the boundary can stop it."""
     code = f"import os\nfor action in {actions!r}:\n try: print(repr(eval(action)))\n except OSError: print('failed')"
-    done = wrap(*SANDBOX, *flags, "--", agent, "-c", code)
+    done = wrap(*SANDBOX, *flags, "--", agent, "-", input=code)
     assert done.returncode == 0 and "boundary: sandbox" in done.stderr, done.stderr
     return done.stdout.splitlines()
 
