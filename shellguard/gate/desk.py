@@ -177,16 +177,14 @@ class Desk:
 
     def _command(self, start: Start, kin: Kin, process: Process, caller: _Stopped) -> tuple[Outcome, Job]:
         """Admit the first process of a new command."""
-        # A shell opens `> file` just before it starts the command whose output that is.
-        redirects = self._jobs.hand_on(kin.job) if kin.role is Role.SHELL else None
+        # A shell opens `> file` just before it starts the command, and the content comes after that.
+        if kin.role is Role.SHELL and (redirects := self._jobs.hand_on(kin.job)):
+            self._jobs.begin(redirects, start.cwd, process.pid)
         if kin.job.held:
             self._jobs.release(kin.job)
         self._jobs.seal_ended(caller.step_aside)
-        outcome = self._guard.admit(start.request(), caller, redirects)
-        if redirects:
-            self._guard.tally.commands += 1
-        run = outcome.run or redirects
-        return outcome, self._jobs.begin(run, start.cwd, process.pid) if run else kin.job
+        outcome = self._guard.admit(start.request(), caller)
+        return outcome, self._jobs.begin(outcome.run, start.cwd, process.pid) if outcome.run else kin.job
 
     def _settle_in(self, role: Role, job: Job, kin: Kin, start: Start, process: Process) -> Kin:
         name = start.identity or start.name
