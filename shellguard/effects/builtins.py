@@ -32,7 +32,7 @@ class Use(NamedTuple):
 Builtin = Callable[[Use], Flow]
 BUILTINS: dict[str, Builtin] = {}
 _SHORT_OPTIONS = {"e": "errexit", "f": "noglob", "a": "allexport"}
-_ZSH_OPTIONS = {"globdots": "dotglob"}
+_ZSH_OPTIONS = {"globdots": "dotglob", "extendedglob": "extglob"}
 
 
 def _builtin(*names: str) -> Callable[[Builtin], Builtin]:
@@ -57,11 +57,11 @@ def _cd(use: Use) -> Flow:
             return Flow([state._replace(cwd=UNKNOWN, unlikely=True)], [state])
         target = UNKNOWN
     path = target if target.startswith(("/", UNKNOWN)) else f"{state.cwd}/{target}"
-    there = None
+    there, physical = None, options.has("-P") or "physical" in state.options
     if known(path) and not use.frame.remote:
         searched = (state.scalar("CDPATH") or "").split(":") if not target.startswith((".", "/")) else []
         places = [os.path.join(state.cwd, folder, target) for folder in searched if folder and known(folder)]
-        places = [os.path.normpath(place) for place in (*places, path) if not options.has("-P")]
+        places = [os.path.normpath(place) for place in (*places, path) if not physical]
         found = next((place for place in (*places, os.path.realpath(path)) if walk.is_dir(place)), None)
         path, there = found or os.path.normpath(path), found is not None
     moved = state.set({"OLDPWD": state.cwd})._replace(cwd=re.sub("^//", "/", path))

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from shellguard.effects import arithmetic, globs
 from shellguard.effects.limits import GLANCE, MOST_ENTRIES, MOST_WORDS, TooMany
@@ -69,7 +70,7 @@ class Expander:
         ):
             self.budget.text(len(result))
             pieces = enumerate(_HOLE.split(result))
-            yield [parts[int(piece)] if at % 2 else tree.Text(piece, False) for at, piece in pieces if piece]
+            yield _with_whole_names(parts[int(p)] if at % 2 else tree.Text(p, False) for at, p in pieces if p)
 
     def _tilde(self, parts: list[tree.Part], assigned: bool = False) -> list[tree.Part]:
         first = parts[0] if parts else None
@@ -154,7 +155,7 @@ class Expander:
 
     def _glob(self, field: list[Piece]) -> list[str]:
         text, options = _join(field), self.state.options
-        magic = r"[*?\[(^]" if "extendedglob" in options else r"[*?\[(]"
+        magic = r"[*?\[(^]" if self.state.zsh and "extglob" in options else r"[*?\[(]"
         if "noglob" in options or not any(kind == BARE and re.search(magic, piece) for piece, kind in field):
             return [text]
         pattern = _pattern(field)
@@ -202,6 +203,19 @@ def _pattern(pieces: list[Piece]) -> str:
     return "".join(globs.escape(text) if kind == QUOTED else text for text, kind in pieces)
 
 
+def _with_whole_names(parts: Iterable[tree.Part]) -> list[tree.Part]:
+    """In bash, $dir{1,2} is $dir1 $dir2."""
+    result: list[tree.Part] = []
+    for part in parts:
+        last = result[-1] if result else None
+        if isinstance(last, tree.Parameter) and last.open_ended and isinstance(part, tree.Text) and not part.quoted:
+            rest = re.sub(r"^\w+", "", part.text, flags=re.ASCII)
+            result[-1] = replace(last, name=last.name + part.text.removesuffix(rest))
+            part = tree.Text(rest, False)
+        result.append(part)
+    return result
+
+
 def _expand_braces(text: str, most: int) -> list[str]:
     if len(text) <= _LONGEST_BRACES and text.count("{") <= 100:
         if not _BRACES.search(text) and "}," not in text:
@@ -227,7 +241,7 @@ def _from_zsh(pattern: str, options: frozenset[str]) -> tuple[str, frozenset[str
         options |= {name for letter, name in (("D", "dotglob"), ("N", "nullglob")) if letter in qualifiers}
         if re.fullmatch(r"[DN]*[./@][^,^]*", qualifiers):
             keep = _KINDS[qualifiers.lstrip("DN")[0]]
-    if "extendedglob" in options:  # ^a is "not a", and a~b is "a but not b"
+    if "extglob" in options:  # extendedglob: ^a is "not a", and a~b is "a but not b"
         pattern = re.sub(r"(?<![^/])\^([^/]+)", r"!(\1)", re.sub(r"(?<=.)~.*", "", pattern))
         pattern = re.sub(r"(?<!\[)\^[^/]*", "*", pattern)
     return re.sub(r"(?<![\\@!+])\(", "@(", re.sub(r"\*\*$", "*", pattern)), options | {"globstar"}, keep

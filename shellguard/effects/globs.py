@@ -42,6 +42,29 @@ def compiled(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
     return re.compile(extended.translate(pattern, flags=extended.EXTMATCH | extended.DOTMATCH, limit=0)[0][0], flags)
 
 
+def from_regex(pattern: str, bare: str) -> str | None:
+    """A POSIX regular expression for Python; None unless it means the same there and cannot take long.
+
+    `bare`: those of `|()+?{}` that are special without a backslash.
+    """
+
+    def respell(found: re.Match[str]) -> str:
+        char = found[0][-1]
+        if found[0][0] == "[" or char not in "|()+?{}":
+            return found[0]
+        return char if (char in bare) == (found[0] == char) else "\\" + char
+
+    pattern = re.sub(r"\[[^\]]+\]|\\.|[|()+?{}]", respell, pattern)
+    foreign = re.search(r"\)[*+]|(?<!\\)\{|\(\?|\[[^\]]*[\[\\]|\\[^\W_bwsWS]|\\[<>`']|--|&&|\|\||~~|[\n\0]", pattern)
+    repeats, choices = len(re.findall(r"(?<!\\)[*+]", pattern)), len(re.findall(r"(?<!\\)[?(]", pattern))
+    if foreign or repeats > 3 or choices > 4 or len(pattern) > _LONGEST_PATTERN:
+        return None
+    try:
+        return re.compile(pattern).pattern
+    except re.error:
+        return None
+
+
 class Glob:
     def __init__(self, cwd: str, options: frozenset[str], budget: Budget, most: int = MOST_ENTRIES) -> None:
         self._cwd, self._options, self._budget, self._left = cwd, options, budget, most

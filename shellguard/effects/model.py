@@ -225,5 +225,8 @@ class Walk(Protocol):
     def write(self, path: str, content: Stream) -> None:
         """Note what this command puts in a file, for `written`. It emits nothing."""
 
+    def make_link(self, path: str, target: str) -> None:
+        """Note that this command makes a symbolic link, so that later changes are also seen behind it."""
+
     def make_dir(self, path: str) -> None:
         """Note that this command makes a folder, for `is_dir`. It emits nothing."""

@@ -1,13 +1,16 @@
 """One simple command: aliases, expansion, assignments, then a function, a builtin or a program."""
 
+import shutil
+
 from shellguard.effects import builtins
 from shellguard.effects import flow as flows
 from shellguard.effects.conditions import with_values
 from shellguard.effects.expand import Expander
-from shellguard.effects.inert import only_prints
-from shellguard.effects.model import UNKNOWN, Command, Risk, Stream
+from shellguard.effects.inert import INERT
+from shellguard.effects.model import UNKNOWN, Command, Risk, Stream, known
 from shellguard.effects.parameters import Unset
 from shellguard.effects.redirects import Redirections
+from shellguard.effects.registry import READERS
 from shellguard.effects.state import Call, Flow, Frame, State, Value, goes_on, merge
 from shellguard.effects.streams import SILENCE, derived
 from shellguard.syntax import tree
@@ -80,11 +83,20 @@ def assign(assignment: tree.Assignment, expander: Expander) -> dict[str, Value]:
     return {name: (value, *old[1:]) if isinstance(old, tuple) and not expander.state.zsh else value}
 
 
+def _only_prints(name: str | None, state: State) -> bool:
+    """Whether nothing depends on this program's arguments, as long as its output goes to the terminal."""
+    plain = name in ("echo", "printf", "ls") or (
+        name in INERT and name not in READERS and name not in builtins.BUILTINS
+    )
+    return plain and name not in state.functions and name not in state.shell.functions
+
+
 def _command(node: tree.Simple, expander: Expander, done: dict[object, Stream | None]) -> Flow:
     frame, walk = expander.frame, expander.frame.walk
     walk.budget.text(len(node.text))
     name = node.words[0].plain if node.words else None
-    expander.glance = not frame.captured and not node.redirects and only_prints(name, expander.state)
+    expander.glance = not frame.captured and _only_prints(name, expander.state)
+    expander.glance &= all(redirect.descriptor == "2" for redirect in node.redirects)
     if name == "noglob":
         argv = Expander(expander.state._replace(options=expander.state.options | {"noglob"}), frame).fields(node.words)
     else:
@@ -127,10 +139,18 @@ def dispatch(
     if functions and (body := frame.walk.function(name, state, frame)):
         frame.walk.reading.commands += [] if name in builtins.BUILTINS else [command]
         return call(body, command.argv, state, frame)
+    if "autocd" in state.options and len(command.argv) == 1 and _names_a_folder(command, frame):
+        name, command.argv = "cd", ("cd", name)
     if name in builtins.BUILTINS:
         frame.walk.reading.commands.append(command)
         return builtins.BUILTINS[name](builtins.Use(command, state, frame, declared))
     return None
+
+
+def _names_a_folder(command: Command, frame: Frame) -> bool:
+    name = command.argv[0]
+    is_program = name in builtins.BUILTINS or ("/" not in name and known(name) and shutil.which(name))
+    return not is_program and frame.walk.is_dir(command.path(name))
 
 
 def _restore(flow: Flow, values: dict[str, Value], arguments: State | None = None) -> Flow:

@@ -54,7 +54,9 @@ class State(NamedTuple):
         if name in _VOLATILE and (name != "$" or not value):
             return UNKNOWN
         if value is None:
-            return None if self.complete and name not in _BUILT_IN else UNKNOWN
+            # A sourced file may set any name, but scripts write ${TMPDIR:-/tmp} for "somewhere temporary".
+            complete = self.shell.complete if name == "TMPDIR" else self.complete
+            return None if complete and name not in _BUILT_IN else UNKNOWN
         return value if isinstance(value, str) else tuple(value)
 
     def scalar(self, name: str) -> str | None:

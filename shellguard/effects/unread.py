@@ -1,43 +1,53 @@
-"""What to make of code and programs whose text the line does not give."""
+"""What to make of code and programs whose text the line does not give. It is unreadable, but for everyday idioms."""
 
 import re
 
 from shellguard.effects.code import code_in
-from shellguard.effects.model import Command, Opaque, Stream, Unresolved, Walk, known
+from shellguard.effects.model import Command, Opaque, Stream, Unresolved, Walk
 
-# These make commands out of the line's own text, so what they print is as dangerous as the line could be.
-_REWRITERS = frozenset("echo printf print sed awk gawk perl tr rev cut xargs find ls paste jq base64 xxd".split())
-_FORCEFUL = re.compile(
-    r"-(?:[rR]f|f[rR])\w?|--(?:no-preserve-root|delete|hard)|-delete|of=.*|[/~]\*?|/dev/[sn].*", re.S
+# `eval "$(pyenv init -)"`: a tool prints its own set-up, which is no more of a risk than the tool.
+_SET_UP_PROGRAMS = frozenset("ssh-agent gpg-agent keychain dircolors lesspipe lesspipe.sh dbus-launch resize".split())
+_SET_UP_WORD = re.compile(
+    r"-{0,2}(?:[\w.]+-)?(?:init|env|hook|shellenv|activate|completions?|export|alias|signin|bash|zsh|sh|shell)(?:[-=.].*)?"
 )
+_TEXT_TOOLS = frozenset(
+    "cat echo printf print sed awk gawk perl tr rev cut xargs find ls grep paste jq head tail".split()
+)
+_ENV_FILE = re.compile(r"(?:^|[/.])env(?:rc|ironment|\.[^/]*)?$")
+_TOOL_VARIABLE = re.compile(r'"?\$\{?\w*(?:EDITOR|VISUAL|PAGER|BROWSER|SHELL|PYTHON|PIP|NODE|MAKE|CC|CXX|JAVA|GO)\b')
+_FORCEFUL = re.compile(r"-(?:[rR]f|f[rR])\w?|--no-preserve-root|-delete|of=.*|[/~]\*?", re.S)
 
 
-def _writes_commands(command: Command) -> bool:
-    """Not so `xargs` with no command, or the `sed` that puts `export` before each line of a .env file."""
-    has_own_text = any(known(word) for word in command.argv[1:])
-    return command.program in _REWRITERS and has_own_text and not any("export" in word for word in command.argv)
+def _sets_up(source: Stream) -> bool:
+    if not source.producers:  # `sh < file` is `sh file`
+        return bool(source.files)
+    first = source.producers[0]
+    if first.program in _TEXT_TOOLS:
+        return bool(source.files) and all(map(_ENV_FILE.search, source.files))
+    words = (word for producer in source.producers if producer.program not in _TEXT_TOOLS for word in producer.argv[1:])
+    generates = first.program.startswith("register-") or any(name.endswith("_COMPLETE") for name in first.env)
+    return first.program in _SET_UP_PROGRAMS or generates or any(map(_SET_UP_WORD.fullmatch, words))
 
 
 def code(source: Stream | None, command: Command, walk: Walk) -> None:
-    """Shell text that is wholly unknown. A tool's own set-up code, or a file's, is like any other program."""
+    """Shell text that is wholly unknown."""
     code_in(source, command, walk, shell=True)
-    if source is not None and (source.urls or source.decoded):
+    if source is not None and (source.urls or source.decoded or _sets_up(source)):  # the first two are reported
         walk.emit(Opaque(command))
-    elif source is None or any(map(_writes_commands, source.producers)):
-        walk.emit(Unresolved(command, "the commands that it runs are only known when it runs"))
     else:
-        walk.emit(Opaque(command))
+        walk.emit(Unresolved(command, "the commands that it runs are only known when it runs"))
 
 
 def program(source: Stream | None, command: Command, walk: Walk) -> None:
     """A program whose name is unknown."""
-    home = walk.variable("HOME")
-    code_in(source, command, walk, shell=True)
-    disguised = source is not None and any(producer.program in ("echo", "printf") for producer in source.producers[:1])
-    forceful = any(_FORCEFUL.fullmatch(word) or word.rstrip("/") == home for word in command.argv[1:])
-    if disguised or forceful or command.argv[1:2] in (("-r",), ("-R",), ("--recursive",)):
-        walk.emit(Unresolved(command, "the name of the program is only known when it runs"))
-    elif source is not None and len(command.argv) == 1 and not source.urls and not source.decoded:
+    if source is not None and (source.urls or source.decoded or (len(command.argv) == 1 and _sets_up(source))):
         code(source, command, walk)
+        return
+    if source is None:
+        is_tool = bool(_TOOL_VARIABLE.search(command.text))
     else:
+        is_tool = any("which" in producer.argv for producer in source.producers)  # `pyenv which python`
+    if is_tool and not any(map(_FORCEFUL.fullmatch, command.argv[1:])):
         walk.emit(Opaque(command))
+    else:
+        walk.emit(Unresolved(command, "the name of the program is only known when it runs"))

@@ -1,13 +1,12 @@
 """The walk of one line: what readers of programs see of it, and how a program is started."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shellguard.disk.paths import lineage, within
 from shellguard.effects import catalogue, flow, unread
 from shellguard.effects.agents import Handed
+from shellguard.effects.changes import Changes
 from shellguard.effects.code import code_in
 from shellguard.effects.conditions import with_values
 from shellguard.effects.inert import INERT
@@ -15,7 +14,6 @@ from shellguard.effects.limits import MOST_DEPTH, Budget
 from shellguard.effects.model import (
     REMOTE_HOME,
     UNKNOWN,
-    Action,
     Command,
     Effect,
     FileChange,
@@ -41,8 +39,9 @@ _VERSION = re.compile(r"-?\d[\d.]*$")
 _STDIN = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 
 
-class Walker:
+class Walker(Changes):
     def __init__(self, line: str, shell: Shell) -> None:
+        super().__init__()
         self.reading = Reading(line)
         self.budget = Budget()
         self.notes: dict[str, object] = {"budget": self.budget}
@@ -53,10 +52,6 @@ class Walker:
         # Where the program that is being read was started.
         self.state = State(shell, shell.cwd, tuple(shell.arguments) or (shell.dialect,), shell.options, shell.complete)
         self.frame = Frame(self, line)
-        self._written: dict[str, Stream] = {}
-        self._made: set[str] = set()
-        self._removed: set[str] = set()
-        self._filled: set[str] = set()  # folders below which anything may have appeared
         self._real: dict[str, str] = {}
         self._trees: dict[tuple[str, bool], tree.Node] = {}
 
@@ -67,36 +62,15 @@ class Walker:
     def emit(self, effect: Effect) -> None:
         self.reading.effects.append(effect)
         if isinstance(effect, Opaque):
-            self._filled.add("/")
+            self.fill("/")
         elif isinstance(effect, FileChange) and not effect.command.remote:
-            if effect.action in (Action.DELETE, Action.MOVE):
-                self._removed.add(effect.path)
-                self._made.discard(effect.path)
-            if effect.action not in (Action.DELETE, Action.MODE):
-                self._filled.add((effect.destination or effect.path).partition(UNKNOWN)[0].rstrip("/") or "/")
+            self.note(effect)
+            if behind := self.through_links(effect):
+                self.reading.effects.append(behind)
 
     def variable(self, name: str) -> str | None:
         self.asked_state = True
         return self.state.scalar(name)
-
-    def is_dir(self, path: str) -> bool:
-        return path in self._made or (known(path) and os.path.isdir(path))
-
-    def may_be_gone(self, path: str) -> bool:
-        return path not in self._made and not self._removed.isdisjoint(lineage(path))
-
-    def may_have_made(self, path: str) -> bool:
-        path = os.path.realpath(path)
-        return len(self._filled) > 1000 or any(within(path, place) or within(place, path) for place in self._filled)
-
-    def written(self, path: str) -> Stream | None:
-        return self._written.get(path)
-
-    def write(self, path: str, content: Stream) -> None:
-        self._written[path] = content
-
-    def make_dir(self, path: str) -> None:
-        self._made.update(lineage(path))
 
     def content(self, name: str, command: Command) -> Stream:
         """What a program gets from a file that it is told to read."""
@@ -190,7 +164,11 @@ class Walker:
         source = self.content(name, command)
         if name in _STDIN or name.startswith("/dev/fd/"):
             return word(UNKNOWN if source.text is None else source.text, stream=source)
-        return code_in(source, command, self, shell=True, saved=True)
+        text = code_in(source, command, self, shell=True, saved=True)
+        if text and text.startswith(UNKNOWN + "\n"):  # the line has appended to a script that was there
+            self.emit(Opaque(command))
+            return text[1:]
+        return text
 
     def evaluate(self, text: str, by: Command, state: State, frame: Frame) -> Flow:
         """Read shell text that runs in the shell of `state`."""

@@ -207,9 +207,22 @@ class Scanner(Commands, ABC):
         while self.blank_lines():
             if self.take(_TEST_END):
                 return words
-            found = self.take(_TEST_OPERATOR)
-            words.append(Word(found[0], [], found[0]) if found else self.word(groups=False))
+            if words and words[-1].source == "=~":
+                words.append(self._regex())
+            elif found := self.take(_TEST_OPERATOR):
+                words.append(Word(found[0], [], found[0]))
+            else:
+                words.append(self.word(groups=False))
         raise Unreadable("a closing ]] is missing")
+
+    def _regex(self) -> Word:
+        """Bars belong to it, and so does all that is in parentheses."""
+        start, parts = self.at, self.parts(" \t\n&()", False)
+        while self.skip("("):
+            parts += self.parts(")", False, "(")
+            self.expect(")")
+            parts += self.parts(" \t\n&()", False)
+        return Word(self.text[start : self.at], parts)
 
     def _test(self, words: list[Word]) -> None:
         offset = self.outline.size

@@ -20,6 +20,7 @@ class Parameter:
     operator: str = ""  # `:-`, `%%`, `//`, `:`, ...; `?!` if it is none that we know
     operands: tuple[Word, ...] = ()
     flags: str = ""  # zsh's ${(flags)name}
+    open_ended: bool = False  # written $name, so that the letters which braces put after it lengthen the name
     inner: Word | None = None  # zsh allows an expansion in place of the name
 
 

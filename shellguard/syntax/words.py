@@ -167,7 +167,7 @@ class Words(ABC):
                 parameter.operator, parameter.operands = ":", (literal(found[0][1:]),)
             return [parameter]
         if found := self.take(_NAME):
-            return [Parameter(found[0], quoted)]
+            return [Parameter(found[0], quoted, open_ended=not quoted and found[0].isidentifier())]
         return [] if not quoted and self.text.startswith('"', self.at) else [Text("$", True)]
 
     def _index(self) -> Word:

@@ -64,7 +64,7 @@ def test_a_command_after_a_mangled_line_is_never_lost(seed):
     lines = Lines(seed)
     for _ in range(300):
         text = lines.mangled()
-        if "\0" in text or "\ud800" in text or effects(f"{text}\nrm a", FileChange | Unresolved):
+        if "\0" in text or text.endswith("\\") or "\ud800" in text or effects(f"{text}\nrm a", FileChange | Unresolved):
             continue
         valid = [
             not subprocess.run(["bash", "-nc", text + end], capture_output=True).returncode for end in ("\n:", "\n)")

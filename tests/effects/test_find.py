@@ -37,6 +37,9 @@ def files(home, monkeypatch):
         r". \( -name '*.pyc' -o -type l \) -not -path '*/deep/*'",
         ". -type f -size +2k -o -empty",
         ". -mtime +30",
+        r". -regex '.*\.\(pyc\|txt\)'",
+        r". -regextype posix-extended -iregex '.*/[ab]\.(txt|x)$'",
+        ". -perm /111 ! -perm -777",
         ". -type f -mmin -60 -newer old",
         "link -name '*.py'",
         "-L link -name '*.py'",
@@ -54,11 +57,12 @@ def test_matches_are_those_of_the_real_find(arguments):
     table(r"""
     find . -name '*.pyc' -delete                                  => src/x.pyc
     find . -name '*.py' -user nobody -delete                      => src/deep/y.py src/x.py vendor/v.py
-    find . -name '*.py' ! -perm 644 -path '*deep*' -delete        => src/deep/y.py
+    find . -name '*.py' ! -perm u=x -path '*deep*' -delete        => src/deep/y.py
     find . -name vendor -prune -o -name 'v*.py' -delete           => vendor/v.py
     find . -name vendor -user x -prune -o -name 'v.py' -exec rm {} + => vendor/v.py
     find vendor -delete -name '*.pyc' => vendor vendor/v.py
     find src -type f -delete                                      => src
+    find src -type f | xargs rm => src src/deep/y.py src/x.py src/x.pyc
     find . -name none -delete                                     => (no match)
     find . -name none | xargs rm                                  => (no match)
     find . -name deep -exec rm -r {} \;                           => src/deep

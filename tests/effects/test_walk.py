@@ -7,7 +7,7 @@ import pytest
 from shellguard.effects.model import Action, Fetch, FileChange, Opaque, Printed, Shell, Unresolved
 from shellguard.effects.walk import read_argv
 from tests.support.lines import deleted, effects, reading, risks, short, table
-from tests.support.world import put
+from tests.support.world import git, put
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +33,7 @@ time rm a; time -p { rm b; }; coproc rm c; coproc N { rm d; } => a b c d
 echo $(rm a) `rm b` "$(rm c)" <(rm d) >(rm e)               => a b c d e
 echo ${x:-$(rm a)} 'a'$(rm b)'b' $(( $(rm c) + 1 ))         => a b c
 echo $(case x in x) rm a;; esac) $( (rm b) ) $((rm c) )     => a b c
-[[ -n $(rm a) && x =~ ^(a|b)$ ]]; (( $(rm b) ))             => a b
+[[ -n $(rm a) && x =~ ^(a|b)$ ]]; [[ x =~ (#|$(rm b)) ]]; (( $(rm c) )) => a b c
 x=$(rm a) y=(b $(rm c)); export z=$(rm d)                   => a c d
 cat <<E⏎$(rm a) `rm b` \$(rm no)⏎E⏎rm c                     => a b c
 cat <<A <<'B'⏎$(rm a)⏎A⏎$(rm no)⏎B⏎rm b                     => a b
@@ -90,6 +90,7 @@ x=a; x=b rm $x; rm $x                                       => a
 x=a; (x=b); x=c | true; rm $x                               => a
 x=a; f() { local x=b; rm $x; }; f; rm $x                    => a b
 x=a; if make; then x=b; fi; rm $x                           => a b
+x=a; rm -r $x{1,2}/b ${x}{1,2}  => /b a1 a2
 x=a; unset x; rm ${x}b                                      => b
 x=a; bash -c 'rm ${x}b'; export x; bash -c 'rm ${x}c'       => ac b
 export x=a; sudo sh -c 'rm /$x'; env -u x sh -c 'rm ${x}b'  => /… b
@@ -120,6 +121,9 @@ make; cd absent; rm a                                       => a absent/a
 mkdir new; cd new; rm a                                     => new/a
 rm -r src; cd src; rm a                                     => a src src/a
 (cd src); cd src | true; rm a                               => a
+ln -s ../other new; rm new/z; rm -r new => new new/z ~/other/z
+ln -s ../other new; rm -r new/ => new ~/other
+shopt -s autocd; src; rm a => src/a
 cd; rm a                                                    => ~/a
 cd src; cd -; rm a                                          => a
 pushd src; rm a; popd; rm b                                 => b src/a
@@ -193,6 +197,11 @@ def test_zsh(line, expected):
     assert reading(line).parsed, "zsh's syntax is read even if we were told that the shell is bash"
 
 
+def test_the_top_of_a_repository(home):
+    git(home / "app", "init", "-q")
+    assert deleted('cd src; cd "$(git rev-parse --show-toplevel)"; rm a') == "a"
+
+
 def test_the_live_shell():
     live = {
         "variables": {"dir": "a", "list": ["b", "c"]},
@@ -233,6 +242,7 @@ def test_sudo_marks_all_that_runs_behind_it():
     > a; exec 3> b; exec {fd}>> c               => replace:a replace:b edit:c
     { ls; } > a; (ls) > b; for x in 1; do :; done > c; [[ x ]] > d => replace:a replace:b replace:c replace:d
     f() { ls; } > a; f                          => replace:a
+    ln -s a.txt new; ls > new => create:new replace:new replace:a.txt
     ls > link/z                                 => replace:~/other/z
     ls > /dev/null 2>&1 >&2 3>&- > /dev/tty 2> /dev/stderr < a > >(wc) =>
     echo '>' a; [[ a > b ]]; (( a > b ))        =>
@@ -251,9 +261,12 @@ def test_redirections(line, expected):
         "source ./env; $PIP install -r requirements.txt",
         'eval "$(pyenv init -)"',
         'eval "$(ssh-agent -s)"',
-        "eval $(grep -v '^#' vars | xargs)",
+        "eval $(grep -v '^#' .env | xargs)",
+        'eval "$(conda shell.bash hook)"; eval "$(fnm env)"; eval "$(minikube docker-env)"; source <(fzf --bash)',
+        "$(pyenv which python) x.py; $(type -p make)",
+        "echo ls >> a.txt; sh a.txt",
         "source <(kubectl completion bash)",
-        "cat a.txt | sh",
+        "sh < a.txt",
         "sh a.txt",
         "./configure",
     ],
@@ -266,7 +279,12 @@ def test_everyday_unknowns_are_only_opaque(line):
     "line",
     [
         "$(cat a.txt) -rf src",
-        "$(cat a.txt) ~",
+        "$(./pick) src",
+        "source ./env; $EDITOR -rf src",
+        "source ./env; $TOOL src",
+        'eval "$(./generate)"',
+        "cat a.txt | sh",
+        "python3 generate.py | sh",
         "$(echo xm | sed s/x/r/) a.txt",
         'read cmd; eval "$cmd"',
         'source ./env; bash -c "$cmd"',

@@ -20,9 +20,8 @@ class Lines:
         self.random = random.Random(seed)
 
     def word(self):
-        atoms = [self.random.choice(_ATOMS).replace("␣", " ") for _ in range(self.random.choice((1, 1, 2, 3)))]
-        # Braces come first in bash, so $a{1,2} is $a1 $a2; and "$@" beside an empty string has rules of its own.
-        return "".join(atom + "''" * (atom[0] == "$" and atom[-1].isalnum() and len(atoms) > 1) for atom in atoms)
+        atoms = [self.random.choice(_ATOMS) for _ in range(self.random.choice((1, 1, 2, 3)))]
+        return "".join(atoms).replace("␣", " ")
 
     def simple(self):
         words = [self.word() for _ in range(self.random.randrange(4))]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import cast
 
 from shellguard.effects.inert import INERT
 from shellguard.effects.limits import MOST_TURNS
@@ -30,11 +32,21 @@ def few(items: Sequence[str]) -> Sequence[str]:
     return items if len(items) <= MOST_TURNS else [any_of(items)]
 
 
+def whole_folders(walk: Walk) -> dict[str, set[str]]:
+    """The folders in which a `find` of this line has matched every file, with those files."""
+    return cast(dict[str, set[str]], walk.notes.setdefault("whole folders", {}))
+
+
 @contextmanager
 def deleting_under(rule: str, walk: Walk, items: Sequence[str]) -> Iterator[None]:
     start = len(walk.reading.effects)
     yield
     bulk = any(map(is_bulk, items))
-    for effect in walk.reading.effects[start:]:
-        if isinstance(effect, FileChange) and effect.action is Action.DELETE:
-            effect.rule, effect.bulk = effect.rule or rule, effect.bulk or bulk
+    changes = (effect for effect in walk.reading.effects[start:] if isinstance(effect, FileChange))
+    deletions = {}
+    for change in (change for change in changes if change.action is Action.DELETE):
+        deletions[change.path] = change
+        change.rule, change.bulk = change.rule or rule, change.bulk or bulk
+    for folder, files in whole_folders(walk).items():
+        if len(files) > 1 and files <= deletions.keys():  # to empty a home is to delete it
+            walk.emit(replace(deletions[min(files)], path=folder, recursive=True))

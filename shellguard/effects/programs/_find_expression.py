@@ -60,7 +60,8 @@ def _series(tests: list[Test], decisive: bool) -> Test:
 
 
 class Expression:
-    def __init__(self, words: Sequence[str], command: Command) -> None:
+    def __init__(self, words: Sequence[str], command: Command, extended: bool = False) -> None:
+        self._bare = "|()+?{}" if extended else "+?"
         self._words, self._command = list(words[::-1]), command
         self.deeds: list[Deed] = []
         self.depths = {"-mindepth": 0, "-maxdepth": 1 << 30}
@@ -108,14 +109,18 @@ class Expression:
             while self._words and self._words[-1] != ";" and (self._words[-1], words[-1:]) != ("+", ["{}"]):
                 words.append(self._next())
             return self._deed(Deed(word, words, batched=self._next() == "+"))
-        if word in self.depths or word == "-regextype":
+        if word == "-regextype":
+            dialect = self._next()
+            self._bare = "|()+?{}" if re.search("extended|egrep|awk", dialect) else "+?" if "emacs" in dialect else ""
+            return lambda *_: True
+        if word in self.depths:
             if (value := self._next()).isdecimal():
                 self.depths[word] = int(value[:9])
                 self.narrows |= word == "-maxdepth" or self.depths[word] > 1
             return lambda *_: True
         if word in _ALWAYS:
             return lambda *_: True
-        self.narrows |= (word, self._words[-1:]) != ("-type", ["f"])
+        self.narrows |= (word, *self._words[-1:]) not in (("-type", "f"), ("-name", "*"), ("-path", "*"))
         return self._picking(word)
 
     def _deed(self, deed: Deed) -> Test:
@@ -147,6 +152,11 @@ class Expression:
                 return _perhaps
             by_name = word in ("-name", "-iname")
             return lambda entry, _: match(entry.name if by_name else entry.shown) is not None
+        if word in ("-regex", "-iregex") and (source := globs.from_regex(value, self._bare)):
+            regex = re.compile(source, re.S | (re.I if word == "-iregex" else 0))
+            return lambda entry, _: regex.fullmatch(entry.shown) is not None
+        if word == "-perm" and re.fullmatch(r"[-/]?[0-7]{1,4}", value):
+            return _permitting(value)
         if word == "-type":
             return lambda entry, _: entry.kind in value if entry.kind else None if value not in "fdl" else False
         if word == "-newer" and (other := lstat(self._command.path(value))):
@@ -169,6 +179,19 @@ def _is_empty(entry: Entry, sure: bool) -> bool | None:
             )
     except OSError:
         return None
+
+
+def _permitting(value: str) -> Test:
+    bits = int(value.lstrip("-/"), 8)
+
+    def test(entry: Entry, sure: bool) -> bool | None:
+        if not (info := lstat(entry.path)):
+            return None
+        if value[0] == "/":
+            return not bits or bool(info.st_mode & bits)
+        return info.st_mode & (bits if value[0] == "-" else 0o7777) == bits
+
+    return test
 
 
 def _measuring(word: str, sign: str, limit: int, unit: int) -> Test:

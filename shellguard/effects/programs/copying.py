@@ -192,3 +192,5 @@ def ln(command: Command, walk: Walk) -> None:
         if not is_real_folder(command, walk, target) and (replaces or not exists(command, walk, target)):
             _back_up(command, walk, options, target)
             walk.emit(FileChange(command, Action.REPLACE if replaces else Action.CREATE, target, bulk=is_bulk(word)))
+            if options.has("-s", "--symbolic"):
+                walk.make_link(target, command.path(word) if options.has("-r", "--relative") else word)

@@ -9,7 +9,14 @@ from dataclasses import replace
 from shellguard.effects.limits import MOST_MATCHES, TooMany, budget
 from shellguard.effects.model import NO_MATCH, UNKNOWN, Action, Command, FileChange, Stream, Walk, known
 from shellguard.effects.options import parse
-from shellguard.effects.programs._batches import TAKE_MANY, deleting_under, few, lists_its_files, only_looks
+from shellguard.effects.programs._batches import (
+    TAKE_MANY,
+    deleting_under,
+    few,
+    lists_its_files,
+    only_looks,
+    whole_folders,
+)
 from shellguard.effects.programs._find_expression import Deed, Entry, Expression
 from shellguard.effects.registry import reads
 from shellguard.effects.streams import SILENCE, Content, derived, joined, lazy, of_paths, word
@@ -36,7 +43,7 @@ class Search:
             self._follows += words.pop(0)
         count = next((at for at, w in enumerate(words) if w.startswith("-") or w in ("(", "!", ",")), len(words))
         self.roots = [root for root in words[:count] if root] if count else ["."]
-        self.expression = Expression(words[count:], command)
+        self.expression = Expression(words[count:], command, extended="E" in self._follows)
         self._command, self._walk, self._done = command, walk, False
 
     def path(self, root: str) -> str:
@@ -46,7 +53,11 @@ class Search:
         if not self._done:
             self._done = True
             for root in self.roots:
+                before = len(deed.matches)
                 self._search(root)
+                if not self.expression.narrows and known(root):
+                    files = {entry.path for entry in deed.matches[before:] if entry.kind != "d"}
+                    whole_folders(self._walk)[self.path(root)] = files
         return deed.matches
 
     def names(self, deed: Deed) -> list[str]:

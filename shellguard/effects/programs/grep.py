@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 from shellguard.disk.paths import lstat
+from shellguard.effects import globs
 from shellguard.effects.limits import MOST_SEARCHED, budget
 from shellguard.effects.model import UNKNOWN, Command, Stream, Walk, known
 from shellguard.effects.options import Options, parse
@@ -25,20 +26,13 @@ _LISTING_OPTIONS = "-l -r -R -Z -0 -w -n -H --null --files-with-matches --recurs
 
 def _matcher(command: Command, options: Options, patterns: list[str]) -> Callable[[str], object] | None:
     """None unless the patterns mean the same to Python, and cannot take long."""
-    sources = []
-    for pattern in patterns:
-        if options.has("-F", "--fixed-strings") or command.program == "fgrep":
-            pattern = re.escape(pattern)
-        elif not options.has("-E") and command.program not in ("egrep", "rg", "ag", "ack"):
-            pattern = re.sub(r"\\([|()+?{}])|([|()+?{}])", lambda found: found[1] or "\\" + found[2], pattern)
-        risky = re.search(r"\)[*+{]|\{|\(\?|\[[^\]]*[\[\\]|\\[^\W_bwsWS]|\\[<>`']|--|&&|\|\||~~|\n", pattern)
-        if risky or not known(pattern) or len(re.findall(r"(?<!\\)[*+?(]", pattern)) > 2:
-            return None
-        sources.append(f"^(?:{pattern})$" if options.has("-x") else pattern)
-    try:
-        return re.compile("|".join(sources), re.M | (re.I if options.has("-i", "--ignore-case") else 0)).search
-    except re.error:
+    fixed = options.has("-F", "--fixed-strings") or command.program == "fgrep"
+    bare = "|()+?{}" if options.has("-E") or command.program in ("egrep", "rg", "ag", "ack") else ""
+    sources = [re.escape(each) if fixed and known(each) else globs.from_regex(each, bare) for each in patterns]
+    if None in sources:
         return None
+    either = "|".join(f"^(?:{source})$" if options.has("-x") else f"(?:{source})" for source in sources)
+    return re.compile(either, re.M | (re.I if options.has("-i", "--ignore-case") else 0)).search
 
 
 def _holders(command: Command, walk: Walk, options: Options, patterns: list[str], roots: list[str]) -> Content:

@@ -98,6 +98,11 @@ def names(command: Command, walk: Walk) -> Stream | None:
     return Stream(text, tuple(results) if any(map(is_bulk, operands)) else None)
 
 
+@reads("type")
+def type_(command: Command, walk: Walk) -> Stream | None:
+    return Stream(f"{UNKNOWN}/{command.argv[2]}\n") if command.argv[1:-1] in (("-p",), ("-P",)) else None
+
+
 @reads("mktemp", "gmktemp")
 def mktemp(command: Command, walk: Walk) -> Stream:
     """The name is made up, as the real one will be: all that matters is its folder, and that it is new."""
