@@ -37,7 +37,7 @@ def profile() -> str | None:
 
 
 def config_file(profile: str | None) -> Path:
-    return config_dir() / (f"profiles/{profile}.yaml" if profile else "config.yaml")
+    return config_dir() / (f"profiles/{profile}.yaml" if profile and profile != "default" else "config.yaml")
 
 
 def secrets_file() -> Path:

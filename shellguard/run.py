@@ -92,6 +92,10 @@ class Run:
         self._note(change, info, is_own, scene)
         if not scene.config.checkpoints.enabled or (scene.session.gated and scene.protected.store_at(path) is OWN):
             return []
+        # An agent's wrapping keeps notes in the agent's own folder.
+        is_writing = action in (Action.CREATE, Action.EDIT, Action.REPLACE)
+        if is_writing and (info is None or is_own) and scene.scratch.is_bookkeeping(path):
+            return []
         destination = change.destination if change.destination and known(change.destination) else None
         is_spare = scene.scratch.is_temporary(path) or scene.scratch.is_cache(path)
         if destination and not (is_spare and scene.scratch.is_temporary(destination)):

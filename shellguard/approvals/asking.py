@@ -40,7 +40,8 @@ def settle(verdict: Verdict, scene: Scene, caller: Caller) -> Reply:
         ask.id = earlier.id
     if approvals.reviewer.base_url and (opinion := _second_opinion(ask, verdict, scene)):
         return opinion
-    if caller.asks_itself:
+    # An agent's own prompt can be set to accept anything, which must not loosen the guard.
+    if caller.asks_itself and "session" in ask.choices:
         return Reply(True, "agent's prompt")
     ask.deadline = time.time() + approvals.timeout
     by = "timeout"

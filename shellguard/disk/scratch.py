@@ -21,6 +21,7 @@ AGENT_STATE = tuple(
 _HISTORIES = ".bash_history .zsh_history .python_history .node_repl_history .sqlite_history .viminf .lesshs .wget-hsts"
 _CACHE = tuple(_CACHES.split())
 _STATE = (*AGENT_STATE, *_HISTORIES.split())
+_ON_THE_WAY = (".config", ".local", ".local/share", ".local/state")
 _TRANSCRIPT = re.compile(r"/\.aider\.(?:chat\.history|input\.history|llm\.history|tags\.cache)")
 _KERNEL = ("/dev/", "/proc/", "/sys/", "/run/user/", "/run/lock/")
 
@@ -41,7 +42,7 @@ class Scratch:
             if within(kept, path) or (within(path, kept) and within(kept, root)):
                 return False
         tree = work_tree(path)
-        return tree is None or not within(tree, root)
+        return tree is None or within(root, tree)
 
     def is_cache(self, path: str) -> bool:
         return self._in_home(path + "/", _CACHE)
@@ -50,6 +51,8 @@ class Scratch:
         """Whether programs write here as they run, unasked: caches, histories, transcripts, the kernel's files."""
         if path.startswith(_KERNEL) and not path.startswith("/dev/shm/"):
             return not self._in_project(path)
+        if within(path, self.home) and path[len(self.home) + 1 :] in _ON_THE_WAY:
+            return not os.path.lexists(path)
         return self._in_home(path + "/", _CACHE + _STATE) or _TRANSCRIPT.search(path) is not None
 
     def _in_home(self, path: str, starts: tuple[str, ...]) -> bool:

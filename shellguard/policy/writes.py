@@ -30,7 +30,8 @@ _STARTUP_FILES = (
     ".kshrc .cshrc .tcshrc .xprofile .config/fish/config.fish .config/zsh/.zshrc .config/zsh/.zshenv "
     # Agents' hooks live in these, ours among them.
     ".claude/settings.json .codex/hooks.json .codex/config.toml .gemini/settings.json .cursor/hooks.json "
-    ".hermes/config.yaml .openhands/hooks.json"
+    ".hermes/config.yaml .hermes/shell-hooks-allowlist.json .openhands/hooks.json "
+    ".config/opencode/plugins/shellguard.js"
 )
 _ENV_WORD = re.compile(r"""[^\s"'<>|=]*\.env[\w.-]*""")
 _MKTEMP = re.compile(r"/[^/]*XXX")
@@ -89,7 +90,7 @@ def _holds_secrets(path: str, scene: Scene) -> bool:
     if info is None or stat.S_ISDIR(info.st_mode) or scene.session.made.covers(path, info):
         return False
     tree = work_tree(path)
-    return not (tree and is_committed(tree, path, info))
+    return not scene.scratch.is_cache(path) and not (tree and is_committed(tree, path, info))
 
 
 def outside_safe_root(change: FileChange, scene: Scene) -> Finding | None:
