@@ -6,7 +6,9 @@ if [[ ${SHELLGUARD_BASH_ENV-} && $- != *[ip]* ]]; then
   [[ $__sg_hooks != *[\$\`]* ]] || __sg_hooks=${__sg_hooks@P}
   [[ ! -r $__sg_hooks ]] || builtin . "$__sg_hooks"
 fi
-if [[ ${SHELLGUARD_WRAP-} && (${BASH_EXECUTION_STRING+set} || $- == *s*) ]]; then
+# A command, or commands on stdin; not a script, whose name would be in $0.
+if [[ ${SHELLGUARD_WRAP-} && (${BASH_EXECUTION_STRING+set} || $- == *s* ||
+  ($# == 0 && (${0#-} == "${BASH##*/}" || ${0#-} -ef $BASH))) ]]; then
   __sg_hooks=${BASH_SOURCE[0]%/*} __sg_io=$SHELLGUARD_WRAP
   # The wrapped command may be a shell that goes on to start the agent, which needs its keys.
   [[ $PPID == "${SHELLGUARD_WRAP_PID-}" ]] || IFS=' ' builtin eval 'unset -v ${SHELLGUARD_WITHHELD-}' || :

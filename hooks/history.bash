@@ -1,10 +1,17 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# History is the only place where bash shows a line before it runs. So every line is let in, and one that the user
-# keeps out is taken out again before it runs. HISTCONTROL and HISTIGNORE keep their values all the while.
-__sg_lent='' __sg_filters='' __sg_mark='' __sg_drop=0
+# How the line is seen. History is the only place where bash shows it whole before it runs. So a line that the user
+# keeps out is let in, and taken out again before it runs; HISTCONTROL and HISTIGNORE keep their values all the while.
+# With no history to read, the text is taken from the line editor when Enter is pressed.
+__sg_filters='' __sg_mark='' __sg_capturing=''
+declare -ga __sg_typed='' __sg_typed_at=''
 
 __sg_has_filters() {
   [[ ${HISTCONTROL-} == *ignore[sb]* || ${HISTIGNORE-} ]]
+}
+
+__sg_lacks_history() {
+  [[ ! -o history || ${HISTSIZE-} == 0 || (${HISTIGNORE-} && ${HISTIGNORE@a} == *r*) ||
+    (${HISTCONTROL-} == *ignore[sb]* && ${HISTCONTROL@a} == *r*) ]]
 }
 
 # __sg_pretend NAME VALUE makes bash act on VALUE while NAME keeps its own: it misses an assignment through a reference.
@@ -17,41 +24,32 @@ __sg_pretend() {
 }
 
 # Before each prompt.
-__sg_open_history() {
+__sg_watch_lines() {
   local __sg_control=''
+  __sg_filters=${HISTCONTROL-}:${HISTIGNORE-} __sg_mark='' __sg_typed_at=''
+  if __sg_lacks_history; then
+    __sg_release_history
+    __sg_capture_enter 1
+    return
+  fi
+  __sg_capture_enter ''
   builtin shopt -s cmdhist
-  if __sg_has_filters; then
-    [[ ${HISTCONTROL-} == *ignore[db]* || :${HISTIGNORE-}: == *:\&:* ]] && __sg_control=ignoredups
-    [[ ${HISTCONTROL-} == *erasedups* ]] && __sg_control+=:erasedups
-    [[ ${HISTCONTROL+set} ]] && __sg_pretend HISTCONTROL "$__sg_control"
-    [[ ${HISTIGNORE-} ]] && __sg_pretend HISTIGNORE ''
-  fi
-  __sg_filters=${HISTCONTROL-}:${HISTIGNORE-}
-  if [[ ${HISTSIZE-} == 0 && ${HISTSIZE@a} != *r* ]]; then
-    HISTSIZE=1 __sg_lent+=size
-  fi
-  if [[ ! -o history ]]; then
-    # Nothing is loaded from the file now, or saved to it if the shell ends at this prompt.
-    [[ ${HISTFILE-} && ${HISTFILE@a} != *r* ]] && __sg_file=$HISTFILE HISTFILE=/dev/null __sg_lent+=,file
-    [[ -o histexpand ]] && __sg_lent+=,bang
-    builtin set -o history +H
-    __sg_lent+=,history
-  fi
-  __sg_mark=''
-  if [[ $__sg_lent ]] || __sg_has_filters; then __sg_count_entries && __sg_mark=$__sg_number; fi
+  __sg_has_filters || return
+  # A repeated line may stay out, since the newest entry is then the same.
+  [[ ${HISTCONTROL-} == *ignore[db]* ]] && __sg_control=ignoredups
+  [[ ${HISTCONTROL-} == *erasedups* ]] && __sg_control+=:erasedups
+  [[ ${HISTCONTROL+set} ]] && __sg_pretend HISTCONTROL "$__sg_control"
+  if [[ :${HISTIGNORE-}: == *:\&:* ]]; then __sg_pretend HISTIGNORE '&'; elif [[ ${HISTIGNORE-} ]]; then __sg_pretend HISTIGNORE ''; fi
+  __sg_count_entries
+  __sg_mark=$__sg_number
 }
 
 # Before the line runs, or else before the next prompt.
-__sg_close_history() {
+__sg_drop_private() {
   ((__sg_drop)) && builtin history -d "$__sg_drop"
-  [[ $__sg_lent == *size* ]] && HISTSIZE=0
-  [[ $__sg_lent == *file* ]] && HISTFILE=$__sg_file
-  [[ $__sg_lent == *bang* ]] && builtin set -H
-  [[ $__sg_lent == *history* ]] && builtin set +o history
-  __sg_drop=0 __sg_lent=''
+  __sg_drop=0
 }
 
-# For `shellguard off`.
 __sg_release_history() {
   [[ ${HISTCONTROL-} ]] && __sg_pretend HISTCONTROL "$HISTCONTROL"
   [[ ${HISTIGNORE-} ]] && __sg_pretend HISTIGNORE "$HISTIGNORE"
@@ -76,24 +74,24 @@ __sg_count_entries() {
 
 # Sets __sg_number and __sg_entry to the newest entry.
 __sg_read_entry() {
+  local __sg_time=''
   __sg_entry=$({ builtin unset -v HISTTIMEFORMAT; builtin history 1 >&6; } 6>&1 >/dev/null)
-  __sg_entry=${__sg_entry#"${__sg_entry%%[! ]*}"}
-  __sg_number=${__sg_entry%%[!0-9]*}
-  __sg_entry=${__sg_entry:${#__sg_number}+2}
-  # A readonly HISTTIMEFORMAT is still in force.
-  if [[ ${HISTTIMEFORMAT-} && ${HISTTIMEFORMAT@a} == *r* ]]; then
-    local __sg_time
-    builtin printf -v __sg_time "%($HISTTIMEFORMAT)T" -1
-    __sg_entry=${__sg_entry:${#__sg_time}}
-  fi
+  [[ ${HISTTIMEFORMAT-} && ${HISTTIMEFORMAT@a} == *r* ]] && builtin printf -v __sg_time "%($HISTTIMEFORMAT)T" -1
+  # Patterns are slow on a long text, so only its start is searched.
+  __sg_number=${__sg_entry:0:12}
+  __sg_number=${__sg_number%%[0-9][ \*]*}
+  __sg_number=${__sg_entry:0:${#__sg_number}+1}
+  __sg_entry=${__sg_entry:${#__sg_number}+2+${#__sg_time}}
+  __sg_number=${__sg_number// /}
   [[ $__sg_number ]]
 }
 
 __sg_is_private() {
-  local __sg_first __sg_rest=${HISTIGNORE-}: __sg_pattern
-  [[ $__sg_lent || (${HISTCONTROL-} == *ignore[sb]* && ${__sg_entry:0:1} == ' ') ]] && return
+  local __sg_first __sg_rest=${HISTIGNORE-}: __sg_pattern=''
+  [[ ${HISTCONTROL-} == *ignore[sb]* && ${__sg_entry:0:1} == ' ' ]] && return
   [[ ${HISTIGNORE-} ]] || return
-  __sg_first=${__sg_entry%%$'\n'*}
+  __sg_first=${__sg_entry:0:4096}
+  __sg_first=${__sg_first%%$'\n'*}
   while [[ $__sg_rest ]]; do
     __sg_pattern+=${__sg_rest%%:*} __sg_rest=${__sg_rest#*:}
     # The colons of [[:space:]] and of \: part nothing.
@@ -105,18 +103,43 @@ __sg_is_private() {
   return 1
 }
 
-# Sets __sg_unseen if the newest entry may not be the line. It spoils the history, so it runs in a subshell.
-__sg_doubt_entry() {
-  local __sg_probe __sg_probes __sg_attributes=${HISTCONTROL+${HISTCONTROL@a}}${HISTIGNORE+${HISTIGNORE@a}}
-  if [[ ! -o history || ${HISTSIZE-} == 0 ]] || ! builtin shopt -q cmdhist; then
-    __sg_unseen='history is off'
-  elif ((!__sg_prompted)) || [[ $__sg_filters != "${HISTCONTROL-}:${HISTIGNORE-}" || $__sg_attributes == *r* ]]; then
+# Sets __sg_entry and __sg_private, or else __sg_unseen. It may spoil the history, so it runs in a subshell.
+__sg_see_line() {
+  local __sg_probe __sg_probes=()
+  if [[ $__sg_capturing && $__sg_typed ]]; then
+    __sg_entry=${__sg_typed%$'\n'} __sg_private=1
+    return
+  elif __sg_lacks_history || ! builtin shopt -q cmdhist || ! __sg_read_entry; then
+    __sg_unseen='it is not in the history'
+    return
+  fi
+  if ((!__sg_prompted)) || [[ $__sg_filters != "${HISTCONTROL-}:${HISTIGNORE-}" ]]; then
     # An assignment since the last prompt puts the filters back in force. Try whether they are.
     __sg_has_filters && IFS=: builtin read -ra __sg_probes <<<" :${HISTIGNORE-}"
-    for __sg_probe in "${__sg_probes[@]}"; do
-      builtin history -c
-      builtin history -s -- "${__sg_probe:-x}"
-      builtin history -p '!!' || __sg_unseen='HISTCONTROL or HISTIGNORE may hide it'
-    done
   fi
+  for __sg_probe in "${__sg_probes[@]}"; do
+    builtin history -c
+    builtin history -s -- "${__sg_probe:-x}"
+    builtin history -p '!!' || { __sg_unseen='HISTCONTROL or HISTIGNORE may hide it' && return; }
+  done
+  __sg_is_private && __sg_private=1 __sg_drop=$__sg_number
+}
+
+# With 1, each key that accepts a line first calls __sg_capture. With nothing, the keys are put back.
+__sg_capture_enter() {
+  local __sg_map __sg_action=accept-line __sg_next=operate-and-get-next
+  [[ $1 != "$__sg_capturing" && (-o emacs || -o vi) ]] || return
+  __sg_capturing=$1 __sg_typed=''
+  [[ $1 ]] && __sg_action='"\C-x\C-]\C-x\C-m"' __sg_next=$__sg_action
+  for __sg_map in emacs vi-insert vi-command; do
+    builtin bind -m "$__sg_map" -x '"\C-x\C-]":{ __sg_capture "$_"; } &>/dev/null'
+    builtin bind -m "$__sg_map" '"\C-x\C-m":accept-line' "\"\\C-m\":$__sg_action" "\"\\C-j\":$__sg_action"
+  done
+  builtin bind -m emacs "\"\\C-o\":$__sg_next"
+}
+
+# Lines add up until a command is checked or a new prompt is shown. The commands of one paste are each judged by it all.
+__sg_capture() {
+  [[ $__sg_typed_at == "$__sg_lines" ]] || __sg_typed='' __sg_typed_at=$__sg_lines
+  __sg_typed+=$READLINE_LINE$'\n'
 }

@@ -5,29 +5,31 @@
 declare -gr stopped_by_shellguard=0 __sg_run=$$.$RANDOM __sg_session __sg_caller __sg_io
 declare -gai __sg_gate=()
 declare -ga __sg_none=() __sg_pipes=()
-__sg_lines=0 __sg_count=0 __sg_prompted=0 __sg_open=0 __sg_wary=0 __sg_gone=0 __sg_command_number='\#'
+# These are arrays of one, which `set -a` does not export.
+declare -ga __sg_{lines,count,prompted,open,ran,wary,watched,watched_number,gone,errexit,drop}=0 __sg_{verb,text,state}
+export -n __sg_python __sg_key
+__sg_command_number='\#'
+# Bash 5.2 loses a trap that is pending while it parses `$(`, so this has backticks and comes last in PS0.
 # The first part notes `set -e`, which a subshell cannot see. In a shell that inherits PS0 without the hook, all is empty.
 __sg_ps0='${__sg_run+${__sg_none[__sg_errexit=36#0${-//[!e]/},++__sg_lines]-}'
-__sg_ps0+='${__sg_none[${__sg_gate[__sg_lines]:=$({ __sg_check "$_"; } 6>&1 5>&2 &>/dev/null)=1}*0]-}}'
+__sg_ps0+='${__sg_none[${__sg_gate[__sg_lines]:=`{ __sg_check "$_"; } 6>&1 5>&2 &>/dev/null`=1}*0]-}}'
 # The `case` is a command that leaves $_ alone and can put PIPESTATUS back.
-__sg_prompt_command='{ ${__sg_run+__sg_prompt "$_"} && case $((${__sg_pipes[*]-})) in esac; } 5>&2 2>/dev/null'
+__sg_prompt_command='{ ${__sg_run+__sg_prompt "$_"} && case $((${__sg_pipes[*]-})) in esac; } 5>&2 &>/dev/null'
 export SHELLGUARD_RUN=$__sg_run SHELLGUARD_STATUS=$__sg_state
 
 __sg_check() {
   builtin set +aeux
   builtin trap - DEBUG ERR RETURN
-  local __sg_entry __sg_number __sg_unseen='' __sg_private='' __sg_notes='__sg_prompted=0,' __sg_refusal
+  local __sg_entry='' __sg_number __sg_unseen='' __sg_private='' __sg_refusal
   # Under `set -e` the error of a readonly variable would end the shell.
   __sg_refusal=stopped_by_shellguard
-  ((__sg_errexit)) && __sg_refusal='stopped by shellguard'
+  ((__sg_errexit)) && __sg_refusal='# stopped by shellguard'
   [[ $__sg_state == off ]] && builtin echo __sg_ran >&6 && return
-  __sg_read_entry || __sg_unseen='history is empty'
-  __sg_doubt_entry
-  if [[ -z $__sg_unseen ]] && __sg_is_private; then __sg_private=1 __sg_notes+="__sg_drop=$__sg_number,"; fi
-  [[ $__sg_entry == *PS0* ]] && __sg_notes+=__sg_wary=1,
-  builtin echo -n "$__sg_notes" >&6
+  __sg_see_line
+  [[ $__sg_entry == *PS0* ]] && __sg_wary=1 || __sg_wary=0
+  builtin echo -n "__sg_prompted=0,__sg_drop=$__sg_drop,__sg_wary=$__sg_wary," >&6
   # The trap runs in the shell itself, once PS0 is done and before the line starts.
-  if ((!__sg_prompted)) || [[ $__sg_private$__sg_lent || $__sg_entry == *PS0* ]]; then builtin kill -URG $$; fi
+  if ((!__sg_prompted || __sg_drop || __sg_wary)); then builtin kill -URG $$; fi
   builtin trap 'builtin echo "$__sg_refusal" >&6; exit' INT
   __sg_count=$BASHPID __sg_describe=__sg_shell
   __sg_call line typed=1 "line=$__sg_entry" "unseen=$__sg_unseen" "private=$__sg_private" "variable=_=$1" \
@@ -52,7 +54,7 @@ __sg_prompt() {
   for __sg_place in "${!__sg_statuses[@]}"; do __sg_pipes+=("PIPESTATUS[$__sg_place]=${__sg_statuses[__sg_place]},"); done
   __sg_pipes+=(0)
   ((__sg_prompted)) && __sg_mark_stray
-  __sg_close_history
+  __sg_drop_private
   if ((__sg_open)); then
     __sg_open=0
     __sg_send end && [[ $__sg_text ]] && builtin printf '%s\n' "$__sg_text" >&5
@@ -60,16 +62,16 @@ __sg_prompt() {
   ((__sg_gone)) && __sg_gone=0 && __sg_become off
   __sg_gate=() __sg_prompted=1 __sg_wary=0
   __sg_arm_ps0
-  [[ $__sg_state == off ]] || __sg_open_history
+  [[ $__sg_state == off ]] || __sg_watch_lines
   [[ -z $__sg_export ]] || builtin set -a
   return "$__sg_status"
 }
 
 __sg_before_line() {
-  __sg_close_history
+  __sg_drop_private
   __sg_arm
   if ((__sg_wary)) && [[ -z $(builtin trap -p DEBUG) ]]; then
-    __sg_wary=$__sg_lines __sg_wary_number=${__sg_command_number@P}
+    __sg_watched=$__sg_lines __sg_watched_number=${__sg_command_number@P}
     builtin trap '{ __sg_watch "$_" || :; } 5>&2 2>/dev/null' DEBUG
   fi
 }
@@ -77,12 +79,12 @@ __sg_before_line() {
 # A line that names PS0 may clear both it and PROMPT_COMMAND. Then this is what is left to stop the next one.
 __sg_watch() {
   local __sg_result
-  if [[ $__sg_wary == "$__sg_lines" && ${__sg_command_number@P} == "$__sg_wary_number" ]]; then
+  if [[ $__sg_watched == "$__sg_lines" && ${__sg_command_number@P} == "$__sg_watched_number" ]]; then
     __sg_arm
     return
   fi
   [[ $(builtin trap -p DEBUG) == "trap -- '{ __sg_watch "*"null' DEBUG" ]] && builtin trap - DEBUG
-  [[ $__sg_wary == "$__sg_lines" && ${PS0-} != *"$__sg_ps0"* ]] || return
+  [[ $__sg_watched == "$__sg_lines" && ${PS0-} != *"$__sg_ps0"* ]] || return
   __sg_arm
   __sg_result=$({ __sg_check "$1"; } 6>&1 &>/dev/null)
   [[ ${__sg_result##*,} == __sg_* ]] && (($__sg_result = 1)) || builtin kill -INT $$
@@ -90,7 +92,7 @@ __sg_watch() {
 
 __sg_arm_ps0() {
   builtin shopt -s promptvars
-  [[ ${PS0-} == *"$__sg_ps0"* ]] || PS0=$__sg_ps0${PS0-}
+  [[ ${PS0-} == *"$__sg_ps0" ]] || PS0=${PS0+${PS0//"$__sg_ps0"/}}$__sg_ps0
 }
 
 # Ours comes first: before `history -a` saves a line, and before other hooks take the prompt to be done.
@@ -103,7 +105,7 @@ __sg_arm() {
 __sg_become() {
   __sg_state=$1
   export SHELLGUARD_STATUS=$1
-  [[ $1 != off ]] || __sg_release_history
+  [[ $1 != off ]] || { __sg_release_history; __sg_capture_enter '' || :; }
 }
 
 # Ctrl-X Ctrl-E and vi's `v` would run the edited text with no PS0. This puts it on the line instead.
@@ -151,7 +153,8 @@ __sg_announce() {
 }
 
 builtin declare -ft __sg_before_line __sg_watch # so that they see the DEBUG trap
-builtin trap '{ __sg_before_line "$_" || :; } 2>/dev/null' URG
+# With stdout not a terminal, bash-preexec does not take the trap for the user's command.
+builtin trap '{ __sg_before_line "$_" || :; } &>/dev/null' URG
 __sg_arm
 if [[ -o emacs || -o vi ]]; then
   builtin bind -m emacs -x '"\C-x\C-^":__sg_edit'

@@ -4,52 +4,77 @@ typeset -gr __sg_run __sg_session __sg_caller __sg_io
 typeset -g __sg_open=
 export SHELLGUARD_RUN=$__sg_run SHELLGUARD_STATUS=$__sg_state
 
+# Messages go to descriptor 5, since stderr is hidden from `set -x`.
 __sg_preexec() {
-  [[ $__sg_state == off ]] && return
-  local __sg_private= __sg_refused=1
-  [[ -o hist_ignore_space && $1 == ' '* ]] && __sg_private=1
-  [[ -n ${HISTORY_IGNORE-} && $1 == ${~HISTORY_IGNORE} ]] && __sg_private=1
   {
-    __sg_verb=
-    __sg_line "$3" typed=1 "private=$__sg_private" "state=$__sg_state" "unknown=_"
-    case $__sg_verb:$__sg_caller in
-      allow:*) __sg_open=1 __sg_refused= ;;
-      refuse:*|:*) ;;
-      *:person)
-        __sg_text="shellguard: this line is NOT checked: $__sg_text" __sg_refused=
-        [[ -x $__sg_python ]] || { __sg_text='shellguard is no longer installed; this shell is not guarded'; __sg_become off }
-        ;;
-      *) __sg_text="shellguard: not run, because it could not be checked: $__sg_text" ;;
-    esac
-    [[ -z $__sg_text ]] || builtin print -ru2 -- "$__sg_text"
-  } always {
-    [[ -z $__sg_refused ]] || __sg_refuse
-  }
-  __sg_arm
+    builtin setopt no_local_options no_local_traps
+    builtin local -a __sg_allowed
+    { __sg_judge "$@" } always { [[ -n ${__sg_allowed[*]} ]] || __sg_refuse }
+    __sg_arm
+  } 5>&2 2>/dev/null
 }
 
+__sg_judge() {
+  builtin setopt local_options no_xtrace no_all_export
+  [[ $__sg_state == off ]] && __sg_allowed=(1) && return
+  local __sg_private=
+  [[ -o hist_ignore_space && $1 == ' '* ]] && __sg_private=1
+  [[ -n ${HISTORY_IGNORE-} && $1 == ${~HISTORY_IGNORE} ]] && __sg_private=1
+  __sg_line "$3" typed=1 "private=$__sg_private" "state=$__sg_state" "unknown=_" 2>&5
+  case $__sg_verb:$__sg_caller in
+    allow:*) __sg_open=1 __sg_allowed=(1) ;;
+    refuse:*) ;;
+    *:person)
+      __sg_text="shellguard: this line is NOT checked: $__sg_text" __sg_allowed=(1)
+      [[ -x $__sg_python ]] || { __sg_text='shellguard is no longer installed; this shell is not guarded'; __sg_become off }
+      ;;
+    *) __sg_text="shellguard: not run, because it could not be checked: $__sg_text" ;;
+  esac
+  [[ -z $__sg_text ]] || builtin print -ru5 -- "$__sg_text"
+}
+
+# What it must change is put back before the next prompt.
 __sg_refuse() {
-  builtin setopt no_local_options no_local_traps
-  typeset -g __sg_options=() __sg_traps=
-  [[ -o err_exit ]] && __sg_options+=(err_exit)
-  [[ -o debug_before_cmd ]] || __sg_options+=(no_debug_before_cmd)
-  builtin setopt no_err_exit debug_before_cmd
+  typeset -ga __sg_put_back
+  [[ -o err_exit ]] && __sg_put_back+=('setopt err_exit')
+  [[ -o debug_before_cmd ]] || __sg_put_back+=('setopt no_debug_before_cmd')
+  builtin setopt no_local_options no_local_traps no_err_exit debug_before_cmd
+  () {
+    builtin emulate -L zsh
+    builtin trap >|$1
+    local -a words=(${(z)"$(<$1)"})
+    __sg_put_back+=('trap - DEBUG')
+    if (( ${+functions[TRAPDEBUG]} )); then
+      __sg_put_back+=("functions[TRAPDEBUG]=${(q)functions[TRAPDEBUG]}")
+    elif (( $words[(I)DEBUG] )); then
+      __sg_put_back+=("trap -- $words[$words[(I)DEBUG]-1] DEBUG")
+    fi
+  } =(:)
   TRAPDEBUG() {
-    (( $#funcstack > 1 )) && return 0
+    (( ${#funcstack[@]} > 1 )) && return 0
     builtin setopt no_local_options no_local_traps
     builtin unfunction TRAPDEBUG
+    # Zsh takes this option, set in the trap, as the order to skip the command, and unsets it.
     builtin setopt err_exit
     return 126
   }
 }
 
 __sg_precmd() {
-  local __sg_status=$?
-  if [[ -n $__sg_open ]]; then
-    __sg_open=
-    __sg_send end && [[ -n $__sg_text ]] && builtin print -ru2 -- "$__sg_text"
-  fi
-  __sg_arm
+  {
+    if [[ -n ${__sg_put_back-} ]]; then
+      builtin setopt no_local_options no_local_traps
+      builtin eval "${(F)__sg_put_back[@]}"
+      __sg_put_back=()
+    fi
+    __sg_report_end
+    __sg_arm
+  } 5>&2 2>/dev/null
+}
+
+__sg_report_end() {
+  builtin emulate -L zsh
+  [[ -n $__sg_open ]] && __sg_open= && __sg_send end && [[ -n $__sg_text ]] && builtin print -ru5 -- $__sg_text
   return 0
 }
 

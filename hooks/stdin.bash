@@ -20,12 +20,12 @@ __sg_read_command() {
     [[ $__sg_until && $__sg_line != *"$__sg_until" ]] && continue
     __sg_slashes=${__sg_line##*[!\\]} __sg_until=''
     ((${#__sg_slashes} % 2)) && [[ $__sg_command != \#* ]] && continue
-    __sg_error=$(LC_ALL=C && builtin eval $'builtin set +v -n\n'"$__sg_command" 2>&1)
+    __sg_error=$(LC_ALL=C && builtin trap - ERR && builtin eval $'builtin set +evx -n\n'"$__sg_command" 2>&1) &&
+      [[ $__sg_error != *end-of-file* ]] && return
     case $__sg_error in
       *"delimited by end-of-file (wanted \`"*) __sg_until=${__sg_error#*"(wanted \`"} __sg_until=${__sg_until%%"')"*} ;;
       *'unexpected end of file'* | *'unexpected EOF'* | *"unexpected token \`EOF'"*) ;;
-      '') return 0 ;;
-      *) __sg_broken=1 && return 0 ;;
+      *) builtin printf '%s\n' "$__sg_error" >&5 && builtin exit 2 ;;
     esac
   done
   [[ $__sg_command ]]
@@ -34,7 +34,6 @@ __sg_read_command() {
 __sg_next() {
   local __sg_hooks=${__sg_kept[0]} __sg_io=${__sg_kept[1]} __sg_describe='' __sg_arguments=("" "$@")
   [[ $__sg_verb != allow ]] || __sg_send end
-  [[ ${__sg_broken-} ]] && builtin exit 2
   while __sg_read_command || return; do
     __sg_text=${__sg_command#"${__sg_command%%[![:space:]]*}"}
     [[ $__sg_text && ($__sg_text != \#* || $__sg_text == *$'\n'?*) ]] && break

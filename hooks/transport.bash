@@ -8,25 +8,27 @@ __sg_call() {
 }
 
 __sg_send() {
-  local __sg_try __sg_slot __sg_clobber=+C __sg_nonce=$$.$((++__sg_count))
+  local __sg_try __sg_slot __sg_was=${-//[!CT]/} __sg_nonce=$$.$((++__sg_count))
   __sg_verb=down __sg_text=
   [[ -p $__sg_io/bell && -O $__sg_io/bell ]] || return
-  [[ $- != *C* ]] || __sg_clobber=-C
-  set -C
+  # -C makes the claim exclusive. +T keeps the output of a DEBUG trap out of the request.
+  set -C +T
   __sg_verb=full
   for ((__sg_try = 0; __sg_try < 90; __sg_try++)); do
     __sg_slot=$((($$ + __sg_try) % 90 + 10))
     # Opened like this, the reply FIFO never blocks, and gives end-of-file if the server dies.
-    { set $__sg_clobber; __sg_talk "$@" || :; } 2>/dev/null >"$__sg_io/q$__sg_slot" \
-      8<>"$__sg_io/bell" 9<>"$__sg_io/r$__sg_slot" 7<"$__sg_io/r$__sg_slot" 9>&- && break
+    __sg_talk "$@" 2>/dev/null >"$__sg_io/q$__sg_slot" \
+      8<>"$__sg_io/bell" 9<>"$__sg_io/r$__sg_slot" 7<"$__sg_io/r$__sg_slot" 9>&-
+    [[ $__sg_verb == full ]] || break
   done
-  set $__sg_clobber
+  set +C ${__sg_was:+"-$__sg_was"}
   [[ $__sg_verb == allow || $__sg_verb == join || $__sg_verb == refuse || $__sg_verb == "done" || $__sg_verb == fail ]]
 }
 
 __sg_talk() {
   local __sg_reply='' __sg_since=$SECONDS
   __sg_verb=down
+  [[ $__sg_was == *C* ]] || set +C
   builtin printf '%s\0' version=1 "nonce=$__sg_nonce" "pid=$$" "run=${__sg_run-}" "kind=$1" "${@:2}" || return
   [[ -z ${__sg_describe-} ]] || $__sg_describe
   builtin printf 'end=\0' && builtin printf %b "\\x$__sg_slot" >&8 || return

@@ -105,7 +105,7 @@ __sg_line() {
   builtin emulate -L zsh
   local __sg_cwd=$PWD __sg_fields=()
   [[ $PWD == /* && $PWD -ef . ]] || __sg_cwd=$(builtin pwd -P 2>/dev/null)
-  for __sg_name in ${(k)parameters[(R)*export*]} IFS CDPATH; do
+  for __sg_name in ${${(k)parameters[(R)*export*]}:#RANDOM} IFS CDPATH; do
     __sg_fields+=("variable=$__sg_name=${(P)__sg_name}")
   done
   __sg_call line "line=$1" "${(@)argv[2,-1]}" "$__sg_session[@]" shell=zsh "cwd=${__sg_cwd:-$PWD}"$'\n' \

@@ -112,26 +112,30 @@ class HookServer:
             return "need", names
         notes = [self._end(message, slot)[1]]  # of the line before, if the shell never said that it ended
         self.runs.settle()
-        line, pid = live.line, self._pid(message, "pid")
-        if message["unseen"] or ("line" not in message and not line):
-            line = UNSEEN
-            notes.append(f"shellguard: cannot see this line: {visible(message['unseen'] or 'history lacks it')}")
+        lines, pid = [live.line], self._pid(message, "pid")
+        if message["unseen"] or "line" not in message:
+            lines = [UNSEEN]
+            notes.append(f"shellguard: cannot see this line: {visible(message['unseen'])}")
         elif live.reruns_history() or live.is_exhausted:
-            line += f"\n{UNSEEN}"
+            lines.append(UNSEEN)
             notes.append("shellguard: cannot see all that this line runs")
         if not self._wrapper and any(notes):
-            slot.say("note", "\n".join(filter(None, notes)))
+            slot.say("note", _joined(notes))
             notes = []
         guard, parent = self._parent(message, pid) or (self._guard_for(message), None)
-        request = Request(live.shell(), line, private=bool(message["private"]))
-        outcome = guard.admit(request, ShellCaller(slot, self._wrapper), parent)
-        text = "\n".join(filter(None, (*notes, outcome.message)))
-        if not outcome.allowed or not outcome.run:
-            return "refuse", text
-        if outcome.run is parent:
-            return "join", text
-        self.runs.begin(message["run"], guard, outcome.run, pid)
-        return "allow", text
+        run, caller = parent, ShellCaller(slot, self._wrapper)
+        for line in lines:
+            outcome = guard.admit(Request(live.shell(), line, private=bool(message["private"])), caller, run)
+            notes.append(outcome.message)
+            if not outcome.allowed:
+                if run and run is not parent:
+                    guard.finish(run)
+                return "refuse", _joined(notes)
+            run = outcome.run
+        if not run or run is parent:
+            return "join", _joined(notes)
+        self.runs.begin(message["run"], guard, run, pid)
+        return "allow", _joined(notes)
 
     def _parent(self, message: Message, pid: int) -> tuple[Guard, Run] | None:
         """The line that started this shell. Agents detach their commands, and each of those is a line of its own."""
@@ -184,3 +188,7 @@ class HookServer:
 
     def _pid(self, message: Message, key: str) -> int:
         return self._pid_of(message.number(key)) if self._pid_of else message.number(key)
+
+
+def _joined(lines: list[str]) -> str:
+    return "\n".join(filter(None, lines))

@@ -8,14 +8,14 @@ from shellguard.effects.model import UNKNOWN, Shell
 from shellguard.server import declared
 from shellguard.server.protocol import Message
 
-# Lines that run text which no hook sees are judged as this: a command that nothing is known about.
-UNSEEN = "$unseen_command"
+# Text that no hook sees is judged as this, which does not parse, and so is asked about.
+UNSEEN = "<a command that the shell does not show>"
 LIST = "*"  # asks for the names of all functions and aliases
 
 _MOST_ROUNDS = 30
 _MOST_ASKED = 2500  # bytes in one round
 _CHANGING = dict.fromkeys(
-    "unseen_command RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME BASHPID BASH_SUBSHELL BASH_COMMAND LINENO "
+    "RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME BASHPID BASH_SUBSHELL BASH_COMMAND LINENO "
     "HISTCMD PIPESTATUS pipestatus status".split(),
     UNKNOWN,
 )
@@ -31,7 +31,6 @@ _NAME = re.compile(r"(?<!\w)[A-Za-z_]\w{0,199}", re.ASCII)
 _WORD = re.compile(r"[^\s;&|()<>`$={}\[\]*?\0]+")
 _QUOTES = str.maketrans("", "", "\"'\\")
 _DEFINED = re.compile(r"^(?:declare -f\S* |alias (?:-- )?)?([^=\s]+)", re.M)
-_HISTORY_ENTRY = re.compile(r" *\d+[ *] ")
 _COMMAND_START = r"(?:^|[;&|({\n]|\b(?:builtin|command|then|do|else) )[ \t]{0,20}"
 _FC = r"fc(?=$|[\s;&|])(?! +-\w*[lpPRWAI])"
 _RERUNS = {"bash": re.compile(_COMMAND_START + _FC), "zsh": re.compile(rf"{_COMMAND_START}(?:{_FC}|r(?=$|[\s;&|]))")}
@@ -41,8 +40,6 @@ class Live:
     def __init__(self, message: Message) -> None:
         self.message = message
         self.line = message["line"]
-        if entry := _HISTORY_ENTRY.match(message["history"]):
-            self.line = message["history"][entry.end() :].removesuffix("\n")
         self.variables: dict[str, str | Sequence[str]] = {}
         for text in message.every("declared"):
             self.variables |= declared.variables(text)

@@ -16,8 +16,9 @@ from shellguard import places
 
 # TEST_BASH=/path/to/bash runs the tests on another version.
 PROGRAMS = {"bash": os.environ.get("TEST_BASH") or shutil.which("bash"), "zsh": shutil.which("zsh")}
-PATIENCE = 60
-_PROMPT = r"<(\d+)>ready% "
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))
+# Not one that the line editor has only drawn again.
+_PROMPT = r"(?<!\x1b\[K)(?<!\x1b\[K\r)<(\d+)>ready% "
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[a-zA-Z]|[=>])|\r")
 _SETUP = {
     "bash": "PS1='<$?>ready% ' PS2=''\n",
