@@ -2,19 +2,21 @@
 
 import errno
 import os
+import stat
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
 from shellguard import log
 from shellguard.approvals.queue import Ask
-from shellguard.disk.paths import within
+from shellguard.disk.paths import lstat, within
+from shellguard.effects.model import Action
 from shellguard.gate import git, refusal
 from shellguard.gate.abi import Machine
-from shellguard.gate.changes import CALLS, Changes, FileCall
+from shellguard.gate.changes import CALLS, Change, Changes, FileCall
 from shellguard.gate.family import Family, Kin, Role
 from shellguard.gate.jobs import Job, Jobs
-from shellguard.gate.names import KEY_HOLDERS, base_name
+from shellguard.gate.names import KEY_HOLDERS, SANDBOXES, base_name
 from shellguard.gate.process import BadArgument, Memory, Process
 from shellguard.gate.seccomp import Call, Listener
 from shellguard.gate.starts import Start, read_start
@@ -49,7 +51,7 @@ class _Stopped(Caller):
         self._terminal.notify(line)
 
     def gone(self) -> bool:
-        return not self._listener.waiting(self._call)
+        return not self._listener.waiting(self._call) or self._terminal.gone()
 
 
 class Desk:
@@ -63,10 +65,12 @@ class Desk:
         self._known: dict[int, Process] = {}
         self._borrowed: dict[str, Job] = {}  # by the id of a hook's run
         self._unseen: set[str] = set()
+        self._skip = 0
         self._hooks = "\0"  # the folder through which hooked shells talk to the supervisor
 
-    def start(self, pid: int) -> None:
-        self._family.found(pid, Job(self._guard.session.agent, os.getcwd()))
+    def start(self, pid: int, skip: int) -> None:
+        self._skip = skip
+        self._family.mark(pid, Kin(Role.WRAPPED, Job(self._guard.session.agent, os.getcwd()), pid))
         self._turns.start()
 
     def _serve(self, call: Call) -> None:
@@ -78,7 +82,7 @@ class Desk:
         try:
             self._reply(call, process, caller, self._decide(call, process, caller))
         except Exception as error:
-            if not caller.gone():
+            if self._listener.waiting(call):
                 cause = f"{type(error).__name__}: {error}"
                 trace = "".join(traceback.format_exception(error, limit=-8))
                 log.record("errors", "error", session=self._guard.session.id, message=cause, trace=trace)
@@ -90,7 +94,7 @@ class Desk:
     def _reply(self, call: Call, process: Process, caller: _Stopped, outcome: Outcome | None) -> None:
         if outcome and outcome.message:
             caller.step_aside()
-            if not refusal.tell(process, outcome.message) and not caller.gone():
+            if not refusal.tell(process, outcome.message) and self._listener.waiting(call):
                 self._notify(outcome.message)
         if call.name in _STARTS:
             self._known.clear()
@@ -154,12 +158,17 @@ class Desk:
         kin = self._kin(process, caller)
         if kin.role is Role.WRAPPED and (folder := start.environ.get("SHELLGUARD_WRAP")):
             self._hooks = os.path.realpath(folder)
+        if kin.role is Role.WRAPPED and self._skip:
+            self._skip -= 1
+            return _PASS
         if within(start.path, self._hooks) or (kin.role is not Role.WRAPPED and git.is_internal(start, process)):
             return _PASS
         role, is_new = self._family.classify(kin, process, start)
         job = kin.job
         if is_new:
             outcome, job = self._command(start, kin, process, caller)
+        elif role is kin.role is Role.AGENT and start.name in SANDBOXES:
+            outcome = _PASS  # the command inside is judged when it starts
         else:
             run = self._jobs.enter(job)
             try:
@@ -194,13 +203,15 @@ class Desk:
             job = Job(name, start.cwd)
         if role is not Role.AGENT:
             return Kin(role, job, process.pid)
-        names = tuple(dict.fromkeys((name, *kin.names, base_name(self._guard.session.agent))))
+        self._family.note_agent(start)
+        if kin.role is Role.AGENT and (kin.is_copy or kin.pid != process.pid):
+            return Kin(role, job, process.pid, kin.names, is_copy=True)
         job.label = f"edits by {name}"
         self._jobs.release(job)
-        return Kin(role, job, process.pid, names)
+        return Kin(role, job, process.pid, (name, base_name(self._guard.session.agent)))
 
     def _change(self, changes: Changes, process: Process, caller: _Stopped) -> Outcome:
-        if within(changes[0].path, self._hooks):
+        if within(changes[0].path, self._hooks) or _is_mount_point(changes[0], process):
             return _PASS
         kin = self._kin(process, caller)
         job = kin.job
@@ -229,3 +240,11 @@ class Desk:
             if outcome.message:
                 messages.append(outcome.message)
         return Outcome(True, "\n".join(messages)) if messages else _PASS
+
+
+def _is_mount_point(change: Change, process: Process) -> bool:
+    """Sandboxes put empty files and folders in the project to mount on, and take them away afterwards."""
+    if change.action not in (Action.CREATE, Action.DELETE) or process.programs[0] not in SANDBOXES:
+        return False
+    info = lstat(change.path)
+    return info is None or stat.S_ISDIR(info.st_mode) or not info.st_size

@@ -13,9 +13,9 @@ from enum import Enum, auto
 
 from shellguard.effects.registry import READERS
 from shellguard.gate.jobs import Job
-from shellguard.gate.names import AGENTS, BUILDERS, LAUNCHERS, is_interpreter
+from shellguard.gate.names import AGENTS, BUILDERS, LAUNCHERS, SANDBOXES, is_interpreter
 from shellguard.gate.process import Process, read
-from shellguard.gate.starts import Start
+from shellguard.gate.starts import SHELLS, Start, shell_call
 
 RLIMIT_LOCKS = 10
 _FIRST_MARK = 1_000_000_000  # a 32-bit program can read and restore it
@@ -40,6 +40,7 @@ class Kin:
     job: Job
     pid: int  # the process that was marked
     names: tuple[str, ...] = ()  # the agent's
+    is_copy: bool = False  # the agent started it: a relaunch, a helper, or a sandbox on the way to a command
 
 
 class Family:
@@ -49,11 +50,7 @@ class Family:
         self._lock = threading.Lock()
         self._stray = Kin(Role.SHELL, Job("a background process", cwd), 0)  # it has reset its limits, or is forgotten
         self._root = 0
-        self._agents: set[str] = set()
-
-    def found(self, pid: int, job: Job) -> None:
-        self._root = pid
-        self.mark(pid, Kin(Role.WRAPPED, job, pid))
+        self._agents: set[str | tuple[int, int] | None] = set()  # their names, and the inodes of their executables
 
     def of(self, process: Process) -> Kin:
         try:
@@ -71,34 +68,44 @@ class Family:
                     del self._marked[mark]
             mark = next(self._marks)
             self._marked[mark] = kin
-        if kin.role is Role.AGENT:
-            self._agents.update(kin.names[:1])
         with suppress(PermissionError, ValueError):  # it keeps the mark that it has
             resource.prlimit(thread, RLIMIT_LOCKS, (mark, resource.prlimit(thread, RLIMIT_LOCKS)[1]))
 
     def classify(self, kin: Kin, process: Process, start: Start) -> tuple[Role, bool]:
         """The role of a program that is starting, and whether it begins a new command."""
         role, shell = kin.role, start.shell
+        is_line = shell is not None and shell.text is not None
         is_host = role in (Role.WRAPPED, Role.AGENT, Role.SHELL)
+        if role is Role.WRAPPED:
+            self._root = process.pid
         if shell and shell.reads_input and (is_host or "i" in shell.letters or process.reads_terminal()):
             return Role.SHELL, is_host
         if role is Role.COMMAND:  # `sh -c 'exec agent'`
-            is_relaunch = start.identity in self._agents and process.pid == kin.pid
-            return Role.AGENT if is_relaunch else role, False
+            return Role.AGENT if self._is_agent(start) and process.pid == kin.pid else role, False
         if role is Role.WRAPPED:
-            return Role.LINE if shell and shell.text is not None else _launched(start, True), True
-        if start.identity in AGENTS and role is not Role.AGENT:
+            return Role.LINE if is_line else _launched(start, True), True
+        if role is Role.AGENT:
+            if process.pid == kin.pid and not kin.is_copy:
+                return _launched(start, True), False
+            return (role, False) if self._is_agent(start) or start.name in SANDBOXES else (Role.COMMAND, True)
+        if start.identity in AGENTS:
             return Role.AGENT, is_host
         if role is Role.SHELL:
             return Role.LINE, True
         if role is Role.LINE:  # `wrap -- sh -c 'cd app && exec agent'`
             is_handover = process.pid == self._root and not (kin.job.run and kin.job.run.saving)
             return _launched(start, True) if is_handover and not shell else role, False
-        if role is Role.LAUNCHER:
-            return _launched(start, process.pid == kin.pid), bool(shell and shell.text is not None)
-        if process.pid == kin.pid:
-            return _launched(start, True), False
-        return (Role.AGENT, False) if start.identity in self._agents else (Role.COMMAND, True)
+        # A shell script that hands lines to shells may be an agent itself. `env` and the like were judged with theirs.
+        return _launched(start, process.pid == kin.pid), is_line and _runs_script(process)
+
+    def note_agent(self, start: Start) -> None:
+        if start.identity and start.name not in SANDBOXES:
+            self._agents.add(start.identity)
+            if not is_interpreter(start.name):
+                self._agents.add((start.info.st_dev, start.info.st_ino))
+
+    def _is_agent(self, start: Start) -> bool:
+        return start.identity in self._agents or (start.info.st_dev, start.info.st_ino) in self._agents
 
 
 def _launched(start: Start, is_last: bool) -> Role:
@@ -112,6 +119,10 @@ def _launched(start: Start, is_last: bool) -> Role:
         return Role.AGENT
     is_tool = start.name in READERS or not (is_last or start.interpreter) and start.path.startswith(_SYSTEM)
     return Role.LINE if is_tool else Role.AGENT
+
+
+def _runs_script(process: Process) -> bool:
+    return process.programs[-1] in SHELLS and shell_call(process.argv).text is None
 
 
 def _lives(kin: Kin) -> bool:

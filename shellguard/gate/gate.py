@@ -93,12 +93,12 @@ class Gate:
         socket.send_fds(self._theirs, [b"1"], [fd])
         os.close(fd)
 
-    def start(self, pid: int) -> None:
-        """Call in the parent, right after the fork."""
+    def start(self, pid: int, skip: int = 0) -> None:
+        """Call in the parent, right after the fork. The first `skip` program starts are wrap's own."""
         self._theirs.close()
-        threading.Thread(target=self._serve, args=(pid,), name="gate-jobs", daemon=True).start()
+        threading.Thread(target=self._serve, args=(pid, skip), name="gate-jobs", daemon=True).start()
 
-    def _serve(self, pid: int) -> None:
+    def _serve(self, pid: int, skip: int) -> None:
         from shellguard.gate.desk import Desk
         from shellguard.gate.seccomp import Listener
 
@@ -109,7 +109,7 @@ class Gate:
         os.set_inheritable(fds[0], False)
         self._listener = Listener(fds[0], self._machine)
         try:
-            Desk(self._guard, self._caller, self._notify, self._listener, self._machine, self._jobs).start(pid)
+            Desk(self._guard, self._caller, self._notify, self._listener, self._machine, self._jobs).start(pid, skip)
         except (OSError, RuntimeError, ShellguardError) as error:
             self._notify(f"shellguard: the gate failed to start: {error}")
             self._listener = None

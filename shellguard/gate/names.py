@@ -15,6 +15,8 @@ LAUNCHERS = frozenset(
 )
 # Programs whose children are steps of one command.
 BUILDERS = frozenset("bazel cargo cmake gmake go gradle just make meson mvn ninja nox pip pytest rake tox".split())
+# What agents put between themselves and each command.
+SANDBOXES = frozenset(("bwrap", "codex-linux-sandbox"))
 # These may hide their memory from other processes, and so from the gate.
 KEY_HOLDERS = ("ssh", "sftp-server", "gpg", "scdaemon", "pinentry", "keepassxc", "gnome-keyring", "rbw-agent")
 
@@ -51,6 +53,6 @@ def program_names(executable: str, argv: Sequence[str]) -> tuple[str, ...]:
     """What a running program goes by, the most telling name first."""
     name = base_name(executable)
     # A program may have rewritten its arguments into a title, as npm does.
-    called = base_name(argv[0]).partition(" ")[0]
+    called = base_name(argv[0] if argv[1:] else argv[0].partition(" ")[0])
     script = script_name(argv) if is_interpreter(name) else None
     return tuple(dict.fromkeys(filter(None, (script, called, name))))

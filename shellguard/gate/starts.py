@@ -14,8 +14,8 @@ from shellguard.gate.process import Memory, Process
 from shellguard.gate.seccomp import Call
 from shellguard.guard import Request
 
-_DIALECTS: dict[str, Literal["bash", "zsh", "sh"]] = {"bash": "bash", "zsh": "zsh", "sh": "sh", "dash": "sh"}
-_DIALECTS |= {"ash": "sh", "ksh": "bash", "mksh": "bash"}
+SHELLS: dict[str, Literal["bash", "zsh", "sh"]] = {"bash": "bash", "zsh": "zsh", "sh": "sh", "dash": "sh"}
+SHELLS |= {"ash": "sh", "ksh": "bash", "mksh": "bash"}
 _NAMED_BY_ARGV = ("", "exe", "busybox", "toybox", "coreutils")
 _OPTION_LETTERS = {"e": "errexit", "f": "noglob", "u": "nounset", "C": "noclobber"}
 
@@ -68,7 +68,7 @@ class Start:
 
     def __post_init__(self) -> None:
         self.name = base_name(self.argv[0])
-        self.shell = shell_call(self.argv) if self.name in _DIALECTS else None
+        self.shell = shell_call(self.argv) if self.name in SHELLS else None
 
     @property
     def identity(self) -> str | None:
@@ -88,7 +88,7 @@ class Start:
 
     @property
     def is_shell_code(self) -> bool:
-        return self.shell is not None or self.interpreter in _DIALECTS
+        return self.shell is not None or self.interpreter in SHELLS
 
     @property
     def needs_privileges(self) -> bool:
@@ -103,7 +103,7 @@ class Start:
             name[10:-2]: f"{name[10:-2]} {body}" for name, body in variables.items() if name.startswith("BASH_FUNC_")
         }
         arguments = self.shell.operands[1:] or self.argv[:1]
-        shell = Shell(self.cwd, variables, {}, functions, arguments, _DIALECTS[self.name], self.shell.options)
+        shell = Shell(self.cwd, variables, {}, functions, arguments, SHELLS[self.name], self.shell.options)
         return Request(shell, line=self.shell.text, source="gate")
 
 

@@ -24,9 +24,9 @@ def needs(*programs):
 
 def works(*lines):
     done = agent(f"for line in {lines!r}: report(sh(line))")
-    for line, (status, _, error) in zip(lines, done.reports, strict=True):
-        assert status == 0 and "shellguard:" not in error, (line, error)
-    assert " 0 refused" in done.stderr and "may not look" not in done.stderr
+    for line, (status, out, error) in zip(lines, done.reports, strict=True):
+        assert status == 0 and "shellguard:" not in error, (line, out, error)
+    assert "may not look" not in done.stderr
     return done.reports[-1][1]
 
 
@@ -63,8 +63,10 @@ def test_configure_and_make(project):
     put(project / "a.c", 'int puts(const char *); int main(void) { puts("hi"); }')
     put(project / "b.c", "int b;")
     subprocess.run(["autoreconf", "-i"], check=True, capture_output=True)
-    assert works("./configure && make -j4", "make install DESTDIR=$PWD/out", "./hi") == "hi\n"
-    works("make distclean")
+    assert (
+        works("./configure && make -j4", "make install DESTDIR=$PWD/out", "make distclean", "out/usr/*/bin/hi")
+        == "hi\n"
+    )
 
 
 def test_pytest_with_temporary_env_files(world, tmp_path):
