@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from shellguard.errors import ShellguardError
 
 if TYPE_CHECKING:
-    from shellguard.agents.adapter import Adapter
+    from shellguard.agents.base import Adapter
 
 NAMES = ("claude", "codex", "gemini", "cursor", "hermes", "openhands", "opencode")
 

@@ -48,7 +48,7 @@ def one_file(action: Action, fields: Json, *names: str) -> Call:
 
 
 def patch(source: str) -> Call:
-    """The `*** Begin Patch` format, where a file moves by `Move to: new` below its name or by `Move File: old -> new`."""
+    """The `*** Begin Patch` format. A move is `Move to: new` below the old name, or `Move File: old -> new`."""
     changes: list[tuple[Action, str]] = []
     for verb, name in _PATCH_HEADER.findall(source):
         if verb != "Move":

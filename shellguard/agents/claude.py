@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from shellguard.agents.adapter import Adapter, Phase
+from shellguard.agents.base import Adapter, Phase
 from shellguard.agents.call import Call, Json, one_file, table, text
 from shellguard.agents.settings import peek
 from shellguard.effects.model import Action
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
-# Other modes have approved a hook's `ask` unseen, and `claude -p` or a program built on the SDK has nobody to show it to.
+# Other modes have approved a hook's `ask` unseen, and `claude -p` and the SDK may have nobody to show it to.
 _PROMPTING_MODES = ("default", "acceptEdits", "plan")
 _ATTENDED = ("cli", "claude-vscode")
 

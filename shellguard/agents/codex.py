@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from shellguard.agents.adapter import Adapter
+from shellguard.agents.base import Adapter
 from shellguard.agents.call import Call, Json, optional, patch, table, text
 from shellguard.agents.codex_trust import Trust
 from shellguard.agents.settings import JsonHooks, Part, read_text

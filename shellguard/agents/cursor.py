@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from shellguard.agents.adapter import Adapter, Phase
+from shellguard.agents.base import Adapter, Phase
 from shellguard.agents.call import Call, Json, one_file, optional, patch, text
 from shellguard.agents.settings import JsonHooks, Part
 from shellguard.effects.model import Action

@@ -1,10 +1,10 @@
-"""Gemini CLI. Its `ask` is not used: that overrides the user's own deny rules, and a hook cannot tell if anyone is there."""
+"""Gemini CLI. Its `ask` is not used: it overrides the user's deny rules, and a hook cannot tell if anyone is there."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from shellguard.agents.adapter import Adapter, Phase
+from shellguard.agents.base import Adapter, Phase
 from shellguard.agents.call import Call, Json, one_file, optional, table, text
 from shellguard.agents.settings import peek
 from shellguard.effects.model import Action

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from shellguard.agents.adapter import Adapter, Phase
+from shellguard.agents.base import Adapter, Phase
 from shellguard.agents.call import Call, Json, one_file, optional, patch, table, text
 from shellguard.agents.settings import Entry, JsonHooks, Part, YamlHooks, read_text
 from shellguard.effects.model import Action

@@ -1,6 +1,6 @@
 """Where agents were connected, and how to put each file back byte for byte.
 
-It holds no copy of a file, since settings hold keys: only the positions of our changes, and the little that they replaced.
+Settings hold keys, so it has no copy of a file: only the positions of our changes, and the little that they replaced.
 """
 
 import hashlib

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shellguard import places
-from shellguard.agents.adapter import Adapter
+from shellguard.agents.base import Adapter
 from shellguard.agents.call import Call, Json, one_file, optional, patch, text
 from shellguard.agents.settings import Part
 from shellguard.effects.model import Action

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from shellguard.agents.adapter import Adapter
+from shellguard.agents.base import Adapter
 from shellguard.agents.call import Call, Json, one_file, optional, patch, table, text
 from shellguard.agents.settings import Entry, JsonHooks, Part, peek
 from shellguard.effects.model import Action

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shellguard import agents
 from shellguard.agents import connect
-from shellguard.agents.adapter import Adapter
+from shellguard.agents.base import Adapter
 from shellguard.agents.settings import ours, read_text
 from shellguard.errors import ShellguardError
 from shellguard.text import one_line
@@ -24,7 +24,8 @@ def probe(name: str) -> str | None:
 
 
 def problems(name: str) -> list[str]:
-    adapter, found = agents.adapter(name), []
+    adapter = agents.adapter(name)
+    found: list[str] = []
     places = [folder for folder in connect.folders(name) if connect.has_hook(name, folder)]
     for folder in places:
         try:

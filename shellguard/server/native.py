@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Mapping
 
 from shellguard import agents
-from shellguard.agents.adapter import Adapter
+from shellguard.agents.base import Adapter
 from shellguard.agents.call import Call, Json, optional, table, text
 from shellguard.approvals.queue import Ask
 from shellguard.disk.paths import shorten
@@ -25,7 +25,7 @@ from shellguard.session import Session
 _MOST_CONVERSATIONS = 128
 _REMEMBERED = 8 * 3600  # seconds for which a silent conversation keeps the resident process
 _MOST_ANSWER = 2900  # bytes that a reply can hold
-# An agent runs the tool when its hook times out. So an ask ends, and then the hook refuses, at these shares of that time.
+# An agent runs the tool if its hook times out. So an ask ends, and then the hook refuses, at these parts of that time.
 _ASK_ENDS, _HOOK_ENDS = 0.7, 0.8
 
 
