@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,12 +13,14 @@ from ptyprocess import PtyProcess
 from benchmarks.harness import Row, median_ms, run, scratch_home
 
 WRAP = ["shellguard", "wrap", "--"]
+PEER = [sys.executable, "-c", "import pexpect, sys; pexpect.spawn(sys.argv[1], sys.argv[2:]).interact()"]
 LINES = {
-    "plain": b"compiling src/module/file.c -> build/module/file.o with the usual flags and no warning\n",
+    "short": b"1234567\n",
+    "long": b"compiling src/module/file.c -> build/module/file.o with the usual flags and no warning\n",
     "coloured": b"\x1b[32m\x1b[1m   Compiling\x1b[0m package v1.2.3 (\x1b[36msrc/module/file.rs\x1b[0m) in 0.1 s\n",
 }
-SIZE = 32 << 20
-ROUNDS = 7
+SIZE = 8 << 20
+ROUNDS = 9
 
 
 def throughput(prefix: list[str], file: Path) -> float:
@@ -43,8 +46,8 @@ def rows() -> Iterator[Row]:
         project.mkdir()
         for name, line in LINES.items():
             (project / name).write_bytes(line * (SIZE // len(line) + 1))
-            pairs = [(throughput([], project / name), throughput(WRAP, project / name)) for _ in range(ROUNDS)]
-            ratio = statistics.median(wrapped / bare for bare, wrapped in pairs)
-            baseline = f"bare PTY: {statistics.median(bare for bare, _ in pairs):.0f} MB/s"
-            yield Row(f"PTY output, {name} lines", ratio, "x", at_least=0.9, baseline=baseline)
+            rounds = [[throughput(prefix, project / name) for prefix in ([], WRAP, PEER)] for _ in range(ROUNDS)]
+            bare, ours, peer = map(statistics.median, zip(*rounds, strict=True))
+            baseline = f"bare PTY: {bare:.0f} MB/s; pexpect.interact: {peer / bare:.2f}x"
+            yield Row(f"PTY output, {name} lines", ours / bare, "x", at_least=0.9, baseline=baseline)
         yield Row("wrap -- true, start to end", median_ms(lambda: run(*WRAP, "true", cwd=project), 11), "ms")

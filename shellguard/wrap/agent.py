@@ -74,13 +74,17 @@ class Agent:
             else:
                 os.killpg(self.pid, number)
 
-    def wait(self, stopped: Callable[[], None]) -> int:
-        """The exit status, negative for a signal. Adopted orphans are reaped on the way."""
+    def wait(self, follow: Callable[[int], None]) -> int:
+        """The exit status, negative for a signal. `follow` gets each signal that stops it, and 0 when it goes on."""
         while True:
-            pid, status = os.waitpid(-1 if _LINUX else self.pid, os.WUNTRACED | _THIS_THREAD)
-            if pid == self.pid and os.WIFSTOPPED(status):
-                stopped()
-            elif pid == self.pid:
+            pid, status = os.waitpid(-1 if _LINUX else self.pid, os.WUNTRACED | os.WCONTINUED | _THIS_THREAD)
+            if pid != self.pid:  # an adopted orphan
+                continue
+            if os.WIFCONTINUED(status):
+                follow(0)
+            elif os.WIFSTOPPED(status):
+                follow(os.WSTOPSIG(status))
+            else:
                 self.ended = True
                 self._put_in_front(os.getpgrp())  # or its background children would be hung up with the PTY
                 return os.waitstatus_to_exitcode(status)

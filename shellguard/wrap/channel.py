@@ -1,8 +1,9 @@
 """The socket between the front and the supervisor.
 
 A message is a tuple that starts with its kind.
-To the front: notice(line), progress(line), started(pid), ask(id), stopped(), exit(status, lines).
-To the supervisor: plan(fields), signal(number), rescue(modes, raw modes, escapes), hung up(), bye() with descriptors.
+To the front: notice(line), progress(line), started(pid, folder), ask(id), stopped(), exit(status, lines).
+To the supervisor: plan(fields), signal(number), rescue(modes, raw modes, escapes), noted(), hung up(),
+and bye() with descriptors.
 """
 
 import contextlib

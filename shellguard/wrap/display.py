@@ -25,6 +25,7 @@ class Display:
         self._uncover = b""
         self._held = bytearray()
         self._nudged_until = 0.0
+        self._in_progress = False  # the last thing written was a progress note
 
     @property
     def prompting(self) -> bool:
@@ -39,22 +40,34 @@ class Display:
         """Whether `tend` has something to wait for."""
         return bool(self.prompting or self.asks or self._nudged_until)
 
+    def write(self, data: bytes) -> None:
+        self.terminal.write(b"\r\x1b[K" + data if self._in_progress else data)
+        self._in_progress = False
+
     def output(self, data: bytes) -> None:
         if self._prompt:
             self._held += data
         elif data:
-            self.terminal.write(data)
+            self.write(data)
             self.screen.feed(data)
 
     def say(self, line: str) -> None:
-        self.terminal.write(self.screen.line(line))
+        self.write(self.screen.line(line))
 
     def notice(self, line: str) -> bool:
         """Show a line now, if that disturbs nothing."""
-        if self._prompt or not self.terminal.raw or self._drawing() or self.screen.unfinished():
-            return False
-        self.say(line)
-        return True
+        if is_calm := self._is_calm():
+            self.say(line)
+        return is_calm
+
+    def progress(self, note: str) -> None:
+        """Show a note until the next thing is written. With wrapping off, it stays on one row."""
+        if self._is_calm() and self.screen.at_line_start:
+            self.write(b"\x1b[?7l" + note.encode(errors="replace") + b"\x1b[?7h")
+            self._in_progress = True
+
+    def _is_calm(self) -> bool:
+        return bool(self.terminal.raw) and not (self._prompt or self._drawing() or self.screen.unfinished())
 
     def _drawing(self) -> bool:
         """Whether the agent lays out the screen itself, and does not just print lines."""
@@ -67,7 +80,7 @@ class Display:
             self.close_prompt()
         if self.asks and not self._prompt and self.terminal.raw:
             cover, self._uncover = self.screen.cover(whole=self._drawing())
-            self.terminal.write(cover)
+            self.write(cover)
             # On a thread, so that the agent's other work can go on printing.
             id = self.asks.popleft()
             self._prompt = threading.Thread(target=self._ask, args=(id,), name=id, daemon=True)
@@ -95,7 +108,7 @@ class Display:
             queue.withdraw(self._prompt.name)
             self._prompt.join(2)
         self._prompt = None
-        self.terminal.write(self._uncover)
+        self.write(self._uncover)
         self._repaint()
         held, self._held = self._held, bytearray()
         self.output(bytes(held))

@@ -10,10 +10,10 @@ import termios
 from typing import Any, NoReturn
 
 from shellguard.wrap.channel import Channel
-from shellguard.wrap.plan import Plan
+from shellguard.wrap.plan import FAILED, Plan
 from shellguard.wrap.proxy import Proxy
 from shellguard.wrap.signals import FORWARDED
-from shellguard.wrap.terminal import Terminal, inherited
+from shellguard.wrap.terminal import Terminal, inherited, write_line
 
 # Nothing is imported from the current folder or PYTHONPATH: they belong to the agent.
 _SUPERVISOR = (sys.executable, "-E", "-P", "-m", "shellguard.wrap.supervisor")
@@ -29,7 +29,7 @@ def run(plan: Plan) -> NoReturn:
     ours, theirs = socket.socketpair()
     theirs.set_inheritable(True)
     streams = {fd: os.dup(fd) for fd in (0, 1, 2) if not os.isatty(fd)}
-    pipes: dict[int, int] = _intercept(streams) if plan.redact_output else {}
+    pipes = _intercept(streams) if plan.redact_output else {}
     handed_on = [*streams.values(), *inherited()]
     argv = [*_SUPERVISOR, str(theirs.fileno())]
     if terminal:
@@ -45,13 +45,17 @@ def run(plan: Plan) -> NoReturn:
     channel = Channel(ours)
     channel.send("plan", tuple(plan))
     proxy = Proxy(channel, terminal, pty, pipes, plan.redact_output)
-    status = proxy.run()
+    try:
+        status = proxy.run()
+    except OSError as error:  # such as a full disk under --redact-output; the supervisor then ends the agent
+        write_line(2, f"shellguard: {error}")
+        status = FAILED
     _end(status, whole_job=proxy.interrupted)
 
 
 def _intercept(streams: dict[int, int]) -> dict[int, int]:
     """Put pipes of ours in the place of stdout and stderr. Gives each read end with its destination."""
-    pipes = {}
+    pipes: dict[int, int] = {}
     for fd in sorted(streams.keys() & {1, 2}):
         os.close(streams[fd])
         if pipes and os.path.sameopenfile(1, 2):  # one pipe keeps their order

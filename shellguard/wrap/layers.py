@@ -5,6 +5,8 @@ import shlex
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
+from itertools import takewhile
 
 from shellguard.effects.model import Shell
 from shellguard.guard import Guard, Outcome, Request, Run
@@ -30,6 +32,15 @@ def _memory_folder() -> str | None:
     if sys.platform == "linux" and os.access("/dev/shm", os.W_OK) and not os.statvfs("/dev/shm").f_flag & os.ST_NOEXEC:
         return "/dev/shm"
     return None
+
+
+def _is_hooked(argv: Sequence[str]) -> bool:
+    """Whether this starts a shell whose hooks will send us its lines. They do not look inside a script."""
+    options = list(takewhile(lambda word: word.startswith("-"), argv[1:]))
+    letters = "".join(word for word in options if not word.startswith("--"))
+    name = os.path.basename(argv[0])
+    loads_hooks = name == "bash" or (name == "zsh" and "f" not in letters and "--no-rcs" not in options)
+    return loads_hooks and ("c" in letters or len(options) == len(argv) - 1)
 
 
 class Layers:
@@ -81,7 +92,7 @@ class Hooks(Layers):
         """No hook sees the command itself, unless it is a shell that loads them."""
         self.server.start()
         argv = self.job.plan.argv
-        if not argv or self.guard.session.gated or os.path.basename(argv[0]) in ("bash", "zsh"):
+        if not argv or self.guard.session.gated or _is_hooked(argv):
             return Outcome(True)
         outcome = self.guard.admit(Request(Shell(self.job.cwd, self.job.environ), argv=argv, source="wrap"), self.link)
         self._run = outcome.run
@@ -107,7 +118,7 @@ class HooksAndGate(Hooks):
         self.gate.install()
 
     def start(self, pid: int) -> None:
-        self.gate.start(pid)
+        self.gate.start(pid, skip=self.job.launchers)
 
     def settle(self) -> None:
         self.gate.settle()

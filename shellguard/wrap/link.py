@@ -24,8 +24,10 @@ class Link(Caller):
         self.channel = channel
         self._terminal = terminal  # the person's own, kept only to restore it if the front is killed
         self._watched = terminal is not None
+        self._front = os.getppid()
         self._shown: list[str] = []
         self._leaving = False
+        self._noted = threading.Event()
         self._left = threading.Event()
         self._agent: Agent | None = None
 
@@ -41,14 +43,26 @@ class Link(Caller):
 
     def notify(self, line: str) -> None:
         if line:
+            self._noted.clear()
             self.channel.send("notice", line)
+            if self._watched:  # a shell that has just ended the line must not draw its prompt first
+                self._noted.wait(0.25)
 
     def gone(self) -> bool:
         return self._leaving
 
-    def listen(self, agent: Agent) -> None:
+    def follow(self, stop: int) -> None:
+        """Have the front stop with the agent, or for 0 go on with it. With no terminal, SIGSTOP is a debugger's."""
+        if not stop:
+            if os.getppid() == self._front:
+                os.kill(self._front, signal.SIGCONT)
+        elif stop != signal.SIGSTOP or self._watched:
+            self.channel.send("stopped")
+
+    def listen(self, agent: Agent, folder: str) -> None:
+        """`folder` is for the front to remove if we die."""
         self._agent = agent
-        self.channel.send("started", agent.pid)
+        self.channel.send("started", agent.pid, folder)
         threading.Thread(target=self._serve, args=(agent,), daemon=True).start()
 
     def _serve(self, agent: Agent) -> None:
@@ -60,6 +74,8 @@ class Link(Caller):
                     agent.send(number)
                 case ("rescue", saved, raw, escapes):
                     rescue = saved, raw
+                case ("noted",):
+                    self._noted.set()
                 case ("hung up",):
                     self.end_prompts()
                 case None:

@@ -27,7 +27,8 @@ class Proxy:
         if self.display:
             self.relays.append(Relay(self.display.pty, self.display.output, redacted))
         self.interrupted = False  # the last key was Ctrl-C
-        self._agent = 0
+        self._agent, self._hooks_folder = 0, ""
+        self._continued, self._bell = os.pipe()
         self._keys = bytearray()
         self._notices: list[str] = []
         self._status: int | None = None
@@ -40,7 +41,7 @@ class Proxy:
         handle(FORWARDED, lambda number, _: self.channel.send("signal", number))
         if display := self.display:
             handle([signal.SIGWINCH], lambda *_: display.terminal.copy_size(display.pty))
-            handle([signal.SIGCONT], lambda *_: self._continued(display))
+            handle([signal.SIGCONT], lambda *_: os.write(self._bell, b"."))
         signal.pthread_sigmask(signal.SIG_UNBLOCK, FORWARDED)
         try:
             while self._status is None:
@@ -51,7 +52,7 @@ class Proxy:
                 relay.drain()
         finally:
             if display:
-                display.terminal.write(display.screen.finish())
+                display.write(display.screen.finish())
                 display.terminal.release()
         self.channel.send("bye", fds=[relay.source for relay in self.relays if relay.open])
         if skipped := len(self._notices[:-_NOTICES_SHOWN]):
@@ -62,7 +63,7 @@ class Proxy:
 
     def _step(self) -> None:
         display, control = self.display, self.channel.socket.fileno()
-        readers = [control]
+        readers = [control, self._continued]
         if not (display and display.full):
             readers += [relay.source for relay in self.relays if relay.open]
         ticking = self._unflushed
@@ -80,6 +81,9 @@ class Proxy:
             if relay.source in readable:
                 relay.pump()
                 self._unflushed = bool(display and self.relays[-1].filter)
+        if display and self._continued in readable:
+            os.read(self._continued, 4096)
+            display.terminal.check()
         if display and display.terminal.fd in readable:
             self._read_keys(display.terminal, display.pty)
         if display and self._keys:
@@ -88,19 +92,11 @@ class Proxy:
             self.relays[-1].flush()  # the PTY's: a prompt or an echoed key has no line end to wait for
             self._unflushed = False
 
-    def _continued(self, display: Display) -> None:
-        display.terminal.check()
-        self._take(display)
-
-    def _take(self, display: Display) -> None:
-        terminal = display.terminal
-        if not terminal.raw and not terminal.hung_up and self._status is None and terminal.take():
-            terminal.copy_size(display.pty)
-            display.screen.switched = True
-
     def _tend(self, display: Display) -> None:
         terminal, screen = display.terminal, display.screen
-        self._take(display)
+        if not terminal.raw and not terminal.hung_up and terminal.take():
+            terminal.copy_size(display.pty)
+            screen.switched = True
         if terminal.raw and screen.switched:
             screen.switched = False
             self.channel.send("rescue", terminal.saved, terminal.raw, screen.reset())
@@ -130,10 +126,11 @@ class Proxy:
                 self._catch_up()
                 if not (self.display and self.display.notice(line)):
                     self._notices.append(line)
+                self.channel.send("noted")
             case ("progress", note) if self.display:
-                self.display.notice(note)
-            case ("started", pid):
-                self._agent = pid
+                self.display.progress(note)
+            case ("started", pid, folder):
+                self._agent, self._hooks_folder = pid, folder
             case ("ask", id) if self.display:
                 self._catch_up()
                 self.display.asks.append(id)
@@ -165,8 +162,12 @@ class Proxy:
         self.channel.send("signal", int(signal.SIGCONT))
 
     def _lose_supervisor(self) -> None:
+        import shutil
+
         if self._agent:
             put_down(self._agent)
+        if self._hooks_folder:
+            shutil.rmtree(self._hooks_folder, ignore_errors=True)
         self._status = FAILED
         self._summary = ["shellguard: the supervisor died, so the command was stopped: nothing guards it any more"]
 

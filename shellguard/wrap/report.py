@@ -1,5 +1,6 @@
 """The lines that `wrap` prints of its own, at the start and at the end."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from shellguard.disk.paths import shorten
@@ -45,7 +46,8 @@ def injections(project: str) -> Iterator[str]:
 
 def summary(tally: Tally, cwd: str) -> str:
     parts = [count(tally.commands, "command"), f"{tally.refused:,} refused"]
-    names = sorted(shorten(path, cwd) for path in tally.files.copy())
+    paths = tally.files.copy()
+    names = sorted(shorten(path, cwd) for path in paths - set(map(os.path.dirname, paths)))
     parts.append(f"{count(len(names), 'file')} changed" + (f" ({listing(names)})" if names else ""))
     lines = [f"shellguard: {', '.join(parts)}"]
     if names:

@@ -10,6 +10,7 @@ _NOT_DRAWING = re.compile(
     rb"\x1b[\]P_^X][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b\[(?!\?[67][hl])[<=>?][0-?]*[ -/]*[@-~]"
     rb"|\x1b\[[0-?]*[ -/]*[cnptx]|\x1bZ|[\x05\x07]"
 )
+_LINE_START = re.compile(rb"\n(?:\r|\x1b\[\??[\d;]*[hlmK])*\Z")
 
 _ALTERNATE = (47, 1047, 1049)
 _ON_AT_FIRST = (7, 25)  # wrapping and the cursor
@@ -19,6 +20,7 @@ _EVERY_FRAME = (25, 2026)
 _CLEAR = b"\x1b[r\x1b[m\x1b(B\x1b[H\x1b[2J"
 _JOURNAL_LIMIT = 2 << 20
 _STRING_LIMIT = 1 << 16
+_TAIL = 64
 
 
 def _mode(number: int, on: bool) -> bytes:
@@ -42,7 +44,7 @@ class Screen:
         self._keypad = False
 
     def feed(self, data: bytes) -> None:
-        self._tail = (self._tail + data[-3:])[-3:]
+        self._tail = (self._tail + data[-_TAIL:])[-_TAIL:]
         if self.alternate:
             self._record(data)
         data = self._half + data
@@ -114,9 +116,13 @@ class Screen:
             escapes += b"\x1b=" if agents else b"\x1b>"
         return escapes
 
+    @property
+    def at_line_start(self) -> bool:
+        return _LINE_START.search(self._tail) is not None
+
     def line(self, text: str) -> bytes:
         """One of our own lines, at the left edge."""
-        start = b"" if self._tail.endswith(b"\n") else b"\r\n"
+        start = b"" if self.at_line_start else b"\r\n"
         self._tail = b"\n"
         return start + text.replace("\n", "\r\n").encode(errors="replace") + b"\r\n"
 
@@ -130,7 +136,7 @@ class Screen:
             before, after = before + _CLEAR, _CLEAR + _NOT_DRAWING.sub(b"", drawn)
         elif whole:
             before, after = before + b"\x1b[?1049h\x1b[m\x1b[H\x1b[2J", b"\x1b[H\x1b[2J\x1b[?1049l"
-        elif not self._tail.endswith(b"\n"):
+        elif not self.at_line_start:
             before += b"\r\n"
         if kitty:
             before, after = before + b"\x1b[>0u", b"\x1b[<u" + after

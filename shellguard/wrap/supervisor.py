@@ -42,6 +42,7 @@ class Supervisor:
         self.guard = Guard(session)
         self.job = self._make_job()
         self.backend = backends.BACKENDS[self.job.config.terminal.backend]
+        self.on_screen = os.isatty(1)  # if not, a pager may have the screen when the summary is due
         self.notes: list[str] = []  # worth a line even with no terminal
         if not self.job.config.terminal.network and not self.backend.can_cut_network:
             raise ShellguardError("only the sandbox and container backends can switch the network off; see --backend")
@@ -49,6 +50,8 @@ class Supervisor:
             self.job.environ, withheld = environment.for_agent(os.environ, self.job.config)
             self.notes.append(report.withheld(withheld))
         self.layers = self._choose_layers()(self.job, self.guard, link)
+        if self.layers.lingers or self.job.config.terminal.backend != "local":  # for `status`, run by the agent
+            self.job.environ["SHELLGUARD_BOUNDARY"] = backends.describe(self.job.config)
 
     def _make_job(self) -> Job:
         try:
@@ -108,7 +111,7 @@ class Supervisor:
         self.session.own_pids.add(agent.pid)
         handle(FORWARDED, lambda number, _: agent.send(number))
         signal.pthread_sigmask(signal.SIG_UNBLOCK, FORWARDED)
-        self.link.listen(agent)
+        self.link.listen(agent, self.job.hooks_folder if self.layers.lingers else "")
         outcome = self.layers.admit()
         if outcome.message:
             write_line(2, outcome.message)
@@ -116,7 +119,7 @@ class Supervisor:
         agent.release(outcome.allowed)
         if outcome.allowed:
             self.layers.start(agent.pid)
-        status = agent.wait(stopped=lambda: self.link.channel.send("stopped"))
+        status = agent.wait(self.link.follow)
         self._wind_up(agent, status if outcome.allowed else _REFUSED)
 
     def _wind_up(self, agent: Agent, status: int) -> None:
@@ -126,7 +129,7 @@ class Supervisor:
         if not lingering:
             self.layers.close()
         tally = self.guard.tally
-        has_news = tally.refused or tally.files or (self.plan.terminal and self.layers.lingers)
+        has_news = tally.refused or tally.files or (self.on_screen and self.layers.lingers)
         self.link.finish(status, [report.summary(tally, self.job.cwd)] if has_news else [])
         if lingering:
             os.chdir("/")

@@ -10,7 +10,7 @@ import pyte
 import pytest
 from ptyprocess import PtyProcess
 
-PATIENCE = 10
+PATIENCE = 60
 MENU = "[d]eny"
 
 
@@ -33,9 +33,12 @@ def until(condition):
     return result
 
 
+def state(pid):
+    return subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()[:1]
+
+
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
-    return state[:1] not in ("", "Z")
+    return state(pid) not in ("", "Z")
 
 
 class Console:

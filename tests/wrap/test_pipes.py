@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.support.console import is_running, undo, until, wrap
+from tests.support.console import is_running, state, undo, until, wrap
 from tests.support.world import configure, put
 
 EITHER_WAY = pytest.mark.parametrize("flags", [[], ["--no-gate"]], ids=["gate", "hooks"])
@@ -61,6 +61,14 @@ def test_signals_reach_the_agent_once(project, script):
         assert front.communicate("")[0] == ""
 
 
+def test_an_agent_that_another_process_pauses_goes_on_afterwards(project):
+    with start("sh", "-c", "echo $$; kill -STOP $$; echo on", process_group=0) as front:
+        pid = int(front.stdout.readline())
+        until(lambda: state(pid) == "T")
+        os.kill(pid, signal.SIGCONT)
+        assert front.stdout.read() == "on\n" and front.wait() == 0
+
+
 def test_nohup_holds_for_the_agent(project):
     argv = ["nohup", "shellguard", "wrap", "--", "sh", "-c", "kill -HUP $$; echo alive"]
     assert subprocess.run(argv, capture_output=True, stdin=subprocess.DEVNULL).stdout == b"alive\n"
@@ -105,8 +113,9 @@ def test_the_command_itself_is_judged(world, flags):
     assert os.path.exists("notes/ideas.md")
 
 
-def test_without_the_gate_it_says_so_and_the_project_is_saved(world, script):
-    done = wrap("--no-gate", "--", *script("os.remove('notes/ideas.md')"))
+@pytest.mark.parametrize("program", ["bash", "sh"])
+def test_without_the_gate_it_says_so_and_the_project_is_saved(world, home, program):
+    done = wrap("--no-gate", "--", program, put(home / "tidy", "rm notes/ideas.md\n"))
     assert "Not covered" in done.stderr and not os.path.exists("notes/ideas.md")
     undo()
     assert os.path.exists("notes/ideas.md")

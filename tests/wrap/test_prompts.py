@@ -45,6 +45,14 @@ def test_a_shell_under_wrap_is_guarded_with_no_rc_file(console, world, monkeypat
     assert term.status() == 5 and os.path.exists("notes/ideas.md")
 
 
+def test_a_shell_hears_of_a_deletion_before_its_next_prompt(console, world):
+    term = console(*WRAP, "bash", "--norc")
+    term.type("rm notes/todo.md\n")
+    term.expect("shellguard: deleted notes/todo.md")
+    term.type("exit\n")
+    assert term.status() == 0 and term.text.index("shellguard: deleted") < term.text.index("exit")
+
+
 def test_what_the_agent_prints_is_no_answer_and_is_not_held_up(console, world, script):
     code = """command = start('rm -rf notes')
 while not os.path.exists('go'): time.sleep(0.02)
@@ -126,3 +134,13 @@ def test_over_vim_in_tmux(world, home, tmp_path_factory):
         until(lambda: screen().startswith("first line\nsecond line\n~") and not os.path.exists("notes"))
     finally:
         tmux("kill-server")
+
+
+def test_a_screen_too_long_to_replay_is_repainted_by_a_change_of_size(console, world, script):
+    code = r"""tty.setraw(0)
+signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b'width %d;' % termios.tcgetwinsize(0)[1]))
+sys.stdout.buffer.write(b'\x1b[?1049h' + (b'\x1b]0;' + b'x' * 99 + b'\a') * 21000)
+start('rm -rf notes').result(); os.read(0, 1)"""
+    term = console(*WRAP, *script(DETACHED + code))
+    term.answer("d")
+    term.expect("width 120;")

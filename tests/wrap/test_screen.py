@@ -43,7 +43,7 @@ def test_a_program_that_draws_on_the_main_screen_is_covered_by_the_alternate_one
 
 
 def test_a_program_that_prints_lines_gets_a_prompt_among_them():
-    assert fed(b"done\r\n").cover(whole=False) == (b"", b"")
+    assert fed(b"done\r\n\x1b[?2004l\r").cover(whole=False) == (b"", b"")
     assert fed(b"50%").cover(whole=False) == (b"\r\n", b"")
 
 

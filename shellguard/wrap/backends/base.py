@@ -22,6 +22,7 @@ class Job:
     safe_roots: tuple[str, ...]
     environ: dict[str, str]  # of the program that is started; a backend may change it
     hooks_folder: str = ""
+    launchers: int = 0  # program starts of the backend's own that come before the command
 
     def shared_project(self) -> str:
         """The project, for a backend that makes it writable."""

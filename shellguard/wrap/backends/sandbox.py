@@ -49,6 +49,7 @@ class Bubblewrap(Local):
         launcher += ["--share-net"] * job.config.terminal.network
         launcher += [*_mounts(job, argv[0]), "--chdir", job.cwd, "--", env, f"--default-signal={signals}"]
         _try_out(launcher)
+        job.launchers = 3
         job.environ |= {"TMPDIR": "/tmp", "XDG_CACHE_HOME": "/tmp/.cache", "npm_config_cache": "/tmp/.npm"}
         job.environ["SHELLGUARD_WRAP_PID"] = "1"  # the command's parent, as the hooks see it
         if not environment.passed("SSH_AUTH_SOCK", job.config):
