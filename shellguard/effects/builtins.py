@@ -66,7 +66,7 @@ def _cd(use: Use) -> Flow:
         path, there = found or os.path.normpath(path), found is not None
     moved = state.set({"OLDPWD": state.cwd})._replace(cwd=re.sub("^//", "/", path))
     moved = moved._replace(folders=(*folders, state.cwd) if name == "pushd" else folders)
-    if NO_MATCH in path or (there and not walk.may_be_gone(path)):
+    if NO_MATCH in path or (known(path) and path in state.present) or (there and not walk.may_be_gone(path)):
         return Flow([moved], [state._replace(unlikely=True)] if not state.unlikely else [moved])
     sure_to_fail = there is False and not walk.may_have_made(path)
     return Flow([moved._replace(unlikely=True) if sure_to_fail else moved], [state])

@@ -5,6 +5,7 @@ does not reach. Elsewhere it is still read, but as if the empty variables in the
 `[ -n "$dir" ] && rm -rf "$dir"/*` never means the root.
 """
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -47,7 +48,12 @@ def with_values(state: State, names: Sequence[str]) -> State:
 
 
 def decide(words: Sequence[str], source: str, state: State, frame: Frame) -> Flow:
-    holds = None if any(type(word) is Word for word in words) else _holds(words, bool(frame.calls))
+    exact = bool(frame.calls) and "nocasematch" not in state.options
+    holds = None if any(type(word) is Word for word in words) else _holds(words, exact)
+    if holds is None and list(words[:-1]) in (["-d"], ["!", "-d"]):
+        folder = os.path.normpath(os.path.join(state.cwd, words[-1]))
+        found = [state if frame.walk.is_dir(folder) else state._replace(present=state.present | {folder})]
+        return Flow(found, [state]) if len(words) == 2 else Flow([state], found)
     if holds is None:
         return goes_on(state)
     otherwise = [] if frame.calls else [with_values(state, re.findall(r"\$\{?(\w+)", source))]

@@ -170,7 +170,8 @@ class Expander:
         if self.frame.remote or not known(cwd + pattern):
             return [word(text, True, stream_of(text))]
         try:
-            matches = globs.Glob(cwd, options, self.budget, GLANCE if self.glance else MOST_ENTRIES).matches(pattern)
+            glob = globs.Glob(cwd, options, self.frame.walk.lister, GLANCE if self.glance else MOST_ENTRIES)
+            matches = glob.matches(pattern)
         except TooMany:
             head = re.split(r"[*?\[(]", text, maxsplit=1)[0]
             return [word(head[: head.rfind("/") + 1] + UNKNOWN, bulk=True)]

@@ -118,7 +118,8 @@ def _if(node: tree.If, states: list[State], frame: Frame) -> Flow:
 
 def _case(node: tree.Case, expander: Expander, frame: Frame) -> Flow:
     subject, patterns = expander.text(node.subject), [[*map(expander.pattern, arm)] for arm in node.patterns]
-    taken = None if node.falls_through else conditions.arm_taken(subject, patterns, frame)
+    exact = not node.falls_through and "nocasematch" not in expander.state.options
+    taken = conditions.arm_taken(subject, patterns, frame) if exact else None
     states = [expander.state]
     if taken is not None:
         return run(node.arms[taken] if taken < len(patterns) else tree.Block(), states, frame)

@@ -3,10 +3,11 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from shellguard.effects.limits import MOST_ENTRIES, Budget, TooMany
+from shellguard.effects.limits import MOST_ENTRIES, TooMany
+from shellguard.effects.listing import Arrival, Lister
 
 _MAGIC = re.compile(r"(?:[^\\*?\[(]|\\.|\[(?![^\[]*\]))*+(?:[*?(]|\[)", re.S)
 _SPECIAL = re.compile(r"[\\*?\[\]()|]")
@@ -66,8 +67,8 @@ def from_regex(pattern: str, bare: str) -> str | None:
 
 
 class Glob:
-    def __init__(self, cwd: str, options: frozenset[str], budget: Budget, most: int = MOST_ENTRIES) -> None:
-        self._cwd, self._options, self._budget, self._left = cwd, options, budget, most
+    def __init__(self, cwd: str, options: frozenset[str], lister: Lister, most: int = MOST_ENTRIES) -> None:
+        self._cwd, self._options, self._lister, self._left = cwd, options, lister, most
 
     def matches(self, pattern: str) -> list[str]:
         """In the shell's order. Raises TooMany."""
@@ -76,10 +77,12 @@ class Glob:
         for part in folders:
             found = [path for prefix in found for path in self._step(prefix, part, "/")]
         found = [path for prefix in found for path in self._step(prefix, last, "") if path]
-        return sorted({path for path in found if is_pattern(last) or os.path.lexists(os.path.join(self._cwd, path))})
+        if not is_pattern(last):
+            found = [path for path in found if os.path.lexists(self._lister.origin(os.path.join(self._cwd, path)))]
+        return sorted(set(found))
 
-    def _entries(self, prefix: str, dots: bool) -> list[os.DirEntry[str]]:
-        entries = self._budget.listing(os.path.join(self._cwd, prefix), self._left)
+    def _entries(self, prefix: str, dots: bool) -> Sequence[os.DirEntry[str] | Arrival]:
+        entries = self._lister.entries(os.path.join(self._cwd, prefix), self._left)
         self._left -= len(entries)
         return entries if dots or "dotglob" in self._options else [e for e in entries if e.name[0] != "."]
 
@@ -100,5 +103,5 @@ class Glob:
         else:
             match = compiled(part, "nocaseglob" in self._options).fullmatch
             for entry in self._entries(prefix, dots=bool(re.match(r"(?:[@?*+]\((?:.*\|)?)?\.", part))):
-                if match(entry.name) and (not slash or os.path.isdir(entry)):
+                if match(entry.name) and (not slash or os.path.isdir(self._lister.origin(entry.path))):
                     yield prefix + entry.name + slash

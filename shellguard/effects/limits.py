@@ -1,7 +1,6 @@
 """How much one line may cost. These are counts, never times, so that load cannot change a verdict."""
 
-import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from shellguard.effects.model import Walk
 from shellguard.errors import Unreadable
@@ -29,7 +28,6 @@ class Budget:
     characters: int = MOST_CHARACTERS
     searched: int = 0
     _renewed: bool = False
-    _listed: dict[str, list[os.DirEntry[str]]] = field(default_factory=dict)
 
     def renew(self) -> bool:
         """Grant a little more, once."""
@@ -47,27 +45,6 @@ class Budget:
         self.characters -= size
         if self.characters < 0:
             raise Unreadable(f"it expands to more than {MOST_CHARACTERS:,} characters")
-
-    def listing(self, folder: str, most: int = MOST_ENTRIES) -> list[os.DirEntry[str]]:
-        """A folder's entries by name; none if it cannot be listed."""
-        most = min(most, self.entries)
-        if (entries := self._listed.get(folder)) is None:
-            entries = []
-            try:
-                with os.scandir(folder) as found:
-                    for entry in found:
-                        entries.append(entry)
-                        if len(entries) > most:
-                            break
-                    else:
-                        entries.sort(key=lambda entry: entry.name)
-                        self._listed[folder] = entries
-            except (OSError, ValueError):
-                pass
-        self.entries -= min(most, len(entries) + 1)
-        if len(entries) >= most:
-            raise TooMany
-        return entries
 
 
 def budget(walk: Walk) -> Budget:

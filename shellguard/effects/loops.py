@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from shellguard.effects import flow as flows
 from shellguard.effects.expand import Expander
 from shellguard.effects.limits import MOST_TURNS
-from shellguard.effects.model import NO_MATCH, UNKNOWN, Opaque, Stream, is_bulk, known
+from shellguard.effects.model import NO_MATCH, UNKNOWN, Action, Effect, FileChange, Opaque, Stream, is_bulk, known
 from shellguard.effects.state import Flow, Frame, Loop, State, blur, merge
 from shellguard.effects.streams import SILENCE, Lazy, any_of, either, joined, records, traced, word
 from shellguard.syntax import tree
@@ -62,10 +62,15 @@ def _unless_harmless(turn: Turn, items: Callable[[], list[str] | None], states: 
         effects, commands = len(reading.effects), len(reading.commands)
         flow = _repeat(turn, word(UNKNOWN, bulk=True), states, frame)
         programs_known = all(known(command.program) for command in reading.commands[commands:])
-        if programs_known and all(isinstance(effect, Opaque) for effect in reading.effects[effects:]):
+        if programs_known and all(map(_is_the_same_for_any, reading.effects[effects:])):
             return flow
         del reading.effects[effects:], reading.commands[commands:]
     return _each(turn, items(), states, frame)
+
+
+def _is_the_same_for_any(effect: Effect) -> bool:
+    appends = isinstance(effect, FileChange) and effect.action is Action.EDIT and known(effect.path)
+    return isinstance(effect, Opaque) or (appends and effect.command.program in ("echo", "printf"))
 
 
 def _turns(turn: Turn, items: Iterable[str], states: list[State], frame: Frame) -> Flow:

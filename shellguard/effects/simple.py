@@ -1,13 +1,16 @@
 """One simple command: aliases, expansion, assignments, then a function, a builtin or a program."""
 
+import os
 import shutil
 
+from shellguard.disk.paths import lineage
 from shellguard.effects import builtins
 from shellguard.effects import flow as flows
 from shellguard.effects.conditions import with_values
 from shellguard.effects.expand import Expander
 from shellguard.effects.inert import INERT
 from shellguard.effects.model import UNKNOWN, Command, Risk, Stream, known
+from shellguard.effects.options import parse
 from shellguard.effects.parameters import Unset
 from shellguard.effects.redirects import Redirections
 from shellguard.effects.registry import READERS
@@ -119,11 +122,14 @@ def _command(node: tree.Simple, expander: Expander, done: dict[object, Stream | 
         flow = goes_on(state, frame.stdin if node.redirects and frame.captured else SILENCE)  # $(<file)
     elif not (found := dispatch(command, state, frame, declared)):
         key = (command.argv, command.cwd)
+        sure = _is_sure_to_succeed(command, frame)
         if key not in done or walk.asked_state:
             done[key] = walk.start(command, state, frame)
-        flow = goes_on(outer, done[key])
+        flow = Flow([outer], [outer._replace(unlikely=True)], done[key]) if sure else goes_on(outer, done[key])
     else:
         flow = _restore(found, {key: outer.get(key) for key in assigned})
+    if argv and walk.uses_last_argument:  # seldom used, and it would make every state differ
+        flow = _restore(flow, {"_": argv[-1]})
     output = redirections.close(command, flow.output)
     if not frame.captured:
         walk.printed(command, output)
@@ -145,6 +151,24 @@ def dispatch(
         frame.walk.reading.commands.append(command)
         return builtins.BUILTINS[name](builtins.Use(command, state, frame, declared))
     return None
+
+
+def _is_sure_to_succeed(command: Command, frame: Frame) -> bool:
+    """As far as `mkdir -p x && cd x; rm *` needs to know."""
+    if command.program not in ("rm", "mkdir") or not known(command.cwd + "".join(command.argv)):
+        return False
+    options, walk = parse(command.argv[1:], "-m"), frame.walk
+    if command.program == "rm":
+        return options.has("-f") and options.has("-r", "-R")
+    for path in map(command.path, options.operands):
+        nearest = next((place for place in lineage(path) if os.path.lexists(place)), "/")
+        if nearest == path and options.has("-p") and os.path.isdir(path):
+            continue
+        is_new = nearest != path or walk.may_be_gone(path)
+        has_parent = options.has("-p") or walk.is_dir(os.path.dirname(path))
+        if not (is_new and has_parent and os.access(nearest + "/", os.W_OK)):
+            return False
+    return bool(options.operands)
 
 
 def _names_a_folder(command: Command, frame: Frame) -> bool:

@@ -23,7 +23,10 @@ _VOLATILE = frozenset(
     "$ ! ? - _ RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID PIPESTATUS pipestatus status "
     "BASH_REMATCH MATCH match".split()
 )
-_BUILT_IN = frozenset("UID EUID PPID HOSTNAME HOST OSTYPE MACHTYPE HOSTTYPE BASH BASH_SOURCE FUNCNAME".split())
+_BUILT_IN = frozenset(
+    "UID EUID PPID HOSTNAME HOST OSTYPE MACHTYPE HOSTTYPE BASH BASH_SOURCE BASH_VERSION BASH_VERSINFO ZSH_VERSION "
+    "FUNCNAME SHLVL".split()
+)
 
 
 class State(NamedTuple):
@@ -37,6 +40,7 @@ class State(NamedTuple):
     functions: Mapping[str, Node | None] = {}
     aliases: Mapping[str, str | None] = {}
     folders: tuple[str, ...] = ()  # pushd's stack
+    present: frozenset[str] = frozenset()  # folders that a test has found, though they are absent now
     unlikely: bool = False  # it takes a surprise to get here, such as a `cd` into a folder that is absent
 
     @property
@@ -160,5 +164,6 @@ def blur(states: Sequence[State]) -> State:
         complete=all(state.complete for state in states),
         variables={**first.variables, **unknown},
         functions=functions,
+        present=first.present.intersection(*(state.present for state in states)),
         folders=first.folders if all(state.folders == first.folders for state in states) else (UNKNOWN,),
     )

@@ -8,7 +8,7 @@ from shellguard.effects.model import Command, Opaque, Stream, Unresolved, Walk
 # `eval "$(pyenv init -)"`: a tool prints its own set-up, which is no more of a risk than the tool.
 _SET_UP_PROGRAMS = frozenset("ssh-agent gpg-agent keychain dircolors lesspipe lesspipe.sh dbus-launch resize".split())
 _SET_UP_WORD = re.compile(
-    r"-{0,2}(?:[\w.]+-)?(?:init|env|hook|shellenv|activate|completions?|export|alias|signin|bash|zsh|sh|shell)(?:[-=.].*)?"
+    r"-{0,2}(?:[\w.]+-)?(?:init|env|hook|shellenv|activate|completions?|export|alias|signin|login|bash|zsh|sh|shell)(?:[-=.].*)?"
 )
 _TEXT_TOOLS = frozenset(
     "cat echo printf print sed awk gawk perl tr rev cut xargs find ls grep paste jq head tail".split()

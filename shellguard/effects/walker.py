@@ -11,6 +11,7 @@ from shellguard.effects.code import code_in
 from shellguard.effects.conditions import with_values
 from shellguard.effects.inert import INERT
 from shellguard.effects.limits import MOST_DEPTH, Budget
+from shellguard.effects.listing import Lister
 from shellguard.effects.model import (
     REMOTE_HOME,
     UNKNOWN,
@@ -44,7 +45,9 @@ class Walker(Changes):
         super().__init__()
         self.reading = Reading(line)
         self.budget = Budget()
-        self.notes: dict[str, object] = {"budget": self.budget}
+        self.lister = Lister(self.budget)
+        self.notes: dict[str, object] = {"budget": self.budget, "lister": self.lister}
+        self.uses_last_argument = "$_" in line and bool(re.search(r"\$_\b", line))
         self.traps: list[tuple[str, Command, State, Frame]] = []
         self.handed: list[Handed] = []
         self.descriptors: dict[str, Stream] = {}  # opened for reading, as by `3<file`
@@ -65,6 +68,8 @@ class Walker(Changes):
             self.fill("/")
         elif isinstance(effect, FileChange) and not effect.command.remote:
             self.note(effect)
+            if effect.destination and known(effect.path + effect.destination):
+                self.lister.move(effect.path, effect.destination)
             if behind := self.through_links(effect):
                 self.reading.effects.append(behind)
 

@@ -8,7 +8,7 @@ from shellguard.syntax.tree import Assignment, Redirect, Simple, Text, Word
 from shellguard.syntax.words import Words, literal
 
 BLANKS = re.compile(r"(?:[ \t]+|\\\n)*+(?:#[^\n]*)?")
-_ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+)(?:\[([^\]\n]{0,200})\])?(\+?)=")
+_ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+)(?:\[((?:[^\[\]\n]|\[[^\]\n]{0,99}\]){0,200})\])?(\+?)=")
 _REDIRECT = re.compile(r"(\d*+|\{\w+\})(<<<|<<-?|<[>&]|<(?!\()|&>>?\|?|>>?[&|]|>>|>(?!\())")
 _ZSH_REDIRECT = re.compile(r"(\d?|\{\w+\})(<<<|<<-?|<[>&]|<(?!\(|\d*-\d*>)|(?:&>>?|>>?&|>>|>(?!\())[|!]?)")
 _ZSH_CLOSE = re.compile(r"\}(?![^ \t\n;&|<>)])")

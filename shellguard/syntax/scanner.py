@@ -153,7 +153,8 @@ class Scanner(Commands, ABC):
         elif word == "case":
             self.blanks()
             case = Case(self.word())
-            self.blank_lines()
+            while self.blank_lines() == ";" and self.zsh:
+                self.at += 1
             if not self.take(_IN):
                 raise Unreadable("`case` has no `in`")
             self._begin("case", "case w in", case)
@@ -207,21 +208,19 @@ class Scanner(Commands, ABC):
         while self.blank_lines():
             if self.take(_TEST_END):
                 return words
-            if words and words[-1].source == "=~":
-                words.append(self._regex())
+            if words and words[-1].source in ("=~", "=", "==", "!=") and not _TEST_END.match(self.text, self.at):
+                words.append(self._pattern(" \t\n&()" + "|" * (words[-1].source != "=~")))
             elif found := self.take(_TEST_OPERATOR):
                 words.append(Word(found[0], [], found[0]))
             else:
                 words.append(self.word(groups=False))
         raise Unreadable("a closing ]] is missing")
 
-    def _regex(self) -> Word:
-        """Bars belong to it, and so does all that is in parentheses."""
-        start, parts = self.at, self.parts(" \t\n&()", False)
-        while self.skip("("):
-            parts += self.parts(")", False, "(")
-            self.expect(")")
-            parts += self.parts(" \t\n&()", False)
+    def _pattern(self, stops: str) -> Word:
+        """All that is in parentheses belongs to it, blanks too."""
+        start, parts = self.at, self.parts(stops, False)
+        while self.text.startswith("(", self.at):
+            parts += [*self.group(), *self.parts(stops, False)]
         return Word(self.text[start : self.at], parts)
 
     def _test(self, words: list[Word]) -> None:
@@ -268,7 +267,10 @@ class Scanner(Commands, ABC):
     def _patterns(self, case: Case) -> None:
         if not self.blank_lines() or _ESAC.match(self.text, self.at):
             return
-        self.skip("(")
+        start = self.at
+        # zsh: the parenthesis in `(a|b)*)` is the pattern's own.
+        is_group = self.zsh and self.text[start] == "(" and self.word().source and self.blanks() in (")", "|")
+        self.at = start + (self.text[start] == "(" and not is_group)
         case.patterns.append([])
         while self.blanks():
             case.patterns[-1].append(self.word())

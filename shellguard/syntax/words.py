@@ -71,15 +71,19 @@ class Words(ABC):
                 self.at += 2
                 parts.append(Substitution(self.commands(), True, ahead[0]))
             elif ahead[:1] == "(" and groups and ahead != "()" and (self.zsh or self._after_extglob(start)):
-                self.at += 1
-                parts += [Text("(", False), *self.parts(")", False, "("), Text(")", False)]
-                self.expect(")")
+                parts += self.group()
             elif self.zsh and (found := self.take(_ZSH_RANGE)):
                 parts.append(Text("[0-9]*", False))
             elif not ahead or ahead[0] in _BREAKS:
                 return self._finish(start, parts)
             else:
                 parts += self.parts(_BREAKS, False)
+
+    def group(self) -> list[Part]:
+        self.at += 1
+        inside = self.parts(")", False, "(")
+        self.expect(")")
+        return [Text("(", False), *inside, Text(")", False)]
 
     def _after_extglob(self, start: int) -> bool:
         return self.at > start and self.text[self.at - 1] in "?*+@!"

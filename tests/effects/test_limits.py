@@ -5,6 +5,7 @@ import os
 import pytest
 
 from shellguard.effects import limits
+from shellguard.effects.listing import Lister
 from shellguard.effects.model import FileChange, Unresolved
 from shellguard.effects.walker import Walker
 from tests.support.lines import deleted, effects, reading, short
@@ -24,7 +25,7 @@ pytestmark = pytest.mark.timeout(120)
     ],
 )
 def test_a_search_that_only_prints_is_not_made(line, monkeypatch):
-    monkeypatch.setattr(limits.Budget, "listing", lambda *_: pytest.fail("a folder was listed"))
+    monkeypatch.setattr(Lister, "entries", lambda *_: pytest.fail("a folder was listed"))
     assert not effects(line, Unresolved | FileChange)
 
 

@@ -124,6 +124,13 @@ rm -r src; cd src; rm a                                     => a src src/a
 ln -s ../other new; rm new/z; rm -r new => new new/z ~/other/z
 ln -s ../other new; rm -r new/ => new ~/other
 shopt -s autocd; src; rm a => src/a
+make; if [ -d out ]; then cd out; rm a; fi => out/a
+[ ! -d out ] && exit; cd out; rm a => out/a
+[ -d out ] && cd out; rm a => a out/a
+mkdir -p new/sub && cd $_; rm a => new/sub/a
+mkdir src && cd src; rm a => a src/a
+mv src new; rm new/*.py n*/deep/y.py => new/deep/y.py new/x.py
+mv src new; find . -path './new/*' -name y.py -delete => new/deep/y.py
 cd; rm a                                                    => ~/a
 cd src; cd -; rm a                                          => a
 pushd src; rm a; popd; rm b                                 => b src/a
@@ -179,6 +186,7 @@ repeat 3 rm a; repeat 2 do rm b; done; repeat 2 { rm c }    => a b c
 () { rm $1 } a; function { rm b }; f() rm c; f              => a b c
 { rm a } always { rm b }; {rm c}                            => a b c
 if [[ -f x ]] { rm a } elif (( x )) { rm b } else { rm c }; while (( x )) { rm d } => a b c d
+case x; in (a|b)*) rm a;; ((c|d)) rm b;| (e) [[ x = (#b)(*) ]] && rm c;; esac => a b c
 noglob rm *.txt; nocorrect rm a; =rm b                      => *.txt a b
 setopt extended_glob; rm ^(src|link|a.txt)                  => b.txt
 setopt extendedglob; rm -r ^*[kt] *.txt~no => a.txt b.txt src

@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shellguard.effects.limits import MOST_MATCHES, TooMany, budget
+from shellguard.effects.limits import MOST_MATCHES, TooMany
+from shellguard.effects.listing import Arrival, lister
 from shellguard.effects.model import NO_MATCH, UNKNOWN, Action, Command, FileChange, Stream, Walk, known
 from shellguard.effects.options import parse
 from shellguard.effects.programs._batches import (
@@ -27,7 +28,7 @@ _FD = (
 )
 
 
-def _kind(entry: os.DirEntry[str], follow: bool) -> str:
+def _kind(entry: os.DirEntry[str] | Arrival, follow: bool) -> str:
     try:
         if entry.is_dir(follow_symlinks=follow):
             return "d"
@@ -68,8 +69,8 @@ class Search:
         try:
             if self._command.remote or not known(path):
                 raise TooMany
-            if os.path.lexists(path):
-                kind = "l" if os.path.islink(path) else "d" if os.path.isdir(path) else "f"
+            if os.path.lexists(now := lister(self._walk).origin(path)):
+                kind = "l" if os.path.islink(now) else "d" if os.path.isdir(now) else "f"
                 self._descend(Entry(root, path, os.path.basename(root.rstrip("/")) or "/", kind, 0))
         except TooMany:
             anything = Entry(os.path.join(root, UNKNOWN), os.path.join(path, UNKNOWN), UNKNOWN, "", 1)
@@ -77,7 +78,7 @@ class Search:
                 deed.matches[:] = [*(entry for entry in deed.matches[:1000] if entry.depth <= 1), anything]
 
     def _descend(self, top: Entry) -> None:
-        expression, listing, follow = self.expression, budget(self._walk).listing, "L" in self._follows
+        expression, listing, follow = self.expression, lister(self._walk).entries, "L" in self._follows
         least, most = expression.depths["-mindepth"], expression.depths["-maxdepth"]
         if not least:
             expression.test(top, True)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 
 from shellguard.effects.limits import MOST_WORDS, TooMany, budget
+from shellguard.effects.listing import lister
 from shellguard.effects.model import UNKNOWN, Command, Stream, Walk, is_bulk, known, stream_of
 from shellguard.effects.options import parse
 from shellguard.effects.registry import reads
@@ -152,7 +153,7 @@ def ls(command: Command, walk: Walk) -> Stream | None:
                 paths.append(operand)
                 continue
             try:
-                entries = budget(walk).listing(path)
+                entries = lister(walk).entries(path)
             except TooMany:
                 return None, None
             paths += [entry.name for entry in entries if entry.name[0] != "." or options.has("-a", "-A")]
