@@ -11,7 +11,7 @@ from shellguard.effects.model import Command, Effect, FileChange, Opaque, Readin
 
 _MARKS = re.compile(r"pwd -P >\||shell[-_]snapshots/|hermes[-_]|snap=\$\(command cat|exec \S{0,99}sh'? -l?c ")
 _PROGRAMS = frozenset(
-    ": . [ alias awk bash builtin cat cd command declare dump_bash_state dump_zsh_state echo eval exec exit "
+    ": . [ alias awk bash break builtin cat cd command declare dump_bash_state dump_zsh_state echo eval exec exit "
     "export grep mv printf pwd rm set setopt sh shopt source true umask unalias unset unsetopt zsh".split()
 )
 _OWN_FILE = re.compile(r"(?:[\w-]*-)?cwd(?:-[\w-]+)?|hermes-(?:snap|cwd)-[^/]*")
@@ -48,16 +48,17 @@ def without_gemini(line: str) -> str:
 
 
 def unwrap(reading: Reading, handed: list[Handed]) -> None:
-    texts = {entry.text for entry in handed}
-    if len(texts) > 1 or not _MARKS.search(reading.subject) or not (texts or "hermes-snap-" in reading.subject):
+    if not (handed or "hermes-snap-" in reading.subject) or not _MARKS.search(reading.subject):
         return
+    subject = handed[-1].text if handed else reading.subject
+    handed = [entry for entry in handed if entry.text == subject]  # any text before it is more wrapping
     commands = {index for entry in handed for index in entry.commands}
     effects = {index for entry in handed for index in entry.effects}
     around = [command for index, command in enumerate(reading.commands) if index not in commands]
     if any(command.argv and command.program not in _PROGRAMS for command in around):
         return
     if all(index in effects or _is_housekeeping(effect) for index, effect in enumerate(reading.effects)):
-        reading.subject = next(iter(texts), reading.subject)
+        reading.subject = subject
         reading.commands = [reading.commands[index] for index in sorted(commands)]
         reading.effects = [reading.effects[index] for index in sorted(effects)]
 

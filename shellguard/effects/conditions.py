@@ -13,6 +13,9 @@ from shellguard.effects import globs
 from shellguard.effects.limits import TooMany
 from shellguard.effects.model import NO_MATCH, UNKNOWN, Word, known
 from shellguard.effects.state import Flow, Frame, State, goes_on
+from shellguard.syntax import tree
+
+_SUBSTITUTES = re.compile(r"\$\((?!\()|`|[<>=]\(|\$\{[\s|]")
 
 
 def _certain(text: str) -> bool:
@@ -37,8 +40,9 @@ def _holds(words: Sequence[str], in_function: bool) -> bool | None:
     return None
 
 
-def with_values(state: State, names: Sequence[str]) -> State:
-    """The state in which those of these that are empty name a file that is absent."""
+def with_values(state: State, source: str) -> State:
+    """The state in which the empty variables that this text uses name a file that is absent."""
+    names = re.findall(r"\$\{?(\w+)", source)
     arguments = list(state.arguments or ())
     for position in (int(name) for name in names if re.fullmatch("[1-9]", name) and arguments):
         arguments += [""] * (position + 1 - len(arguments))
@@ -56,16 +60,38 @@ def decide(words: Sequence[str], source: str, state: State, frame: Frame) -> Flo
         return Flow(found, [state]) if len(words) == 2 else Flow([state], found)
     if holds is None:
         return goes_on(state)
-    otherwise = [] if frame.calls else [with_values(state, re.findall(r"\$\{?(\w+)", source))]
+    otherwise = [] if frame.calls else [with_values(state, source)]
     return Flow([state], otherwise) if holds else Flow(otherwise, [state])
 
 
-def arm_taken(subject: str, arms: Sequence[Sequence[str]], frame: Frame) -> int | None:
+def arm_taken(subject: str, arms: Sequence[Sequence[str]]) -> int | None:
     """Which arm of a `case` its patterns choose: one past the last if none does, and None if there is no telling."""
-    if not frame.calls or not _certain(subject) or not all(known(pattern) for arm in arms for pattern in arm):
+    if not _certain(subject) or not all(known(pattern) for arm in arms for pattern in arm):
         return None
     try:
         chosen = (any(globs.compiled(pattern).fullmatch(subject) for pattern in arm) for arm in arms)
         return next((index for index, matches in enumerate(chosen) if matches), len(arms))
     except TooMany:
         return None
+
+
+def only_assigns(node: tree.Node) -> bool:
+    """Whether it starts nothing and writes nothing, so that there is nothing to find in it."""
+    match node:
+        case tree.Simple():
+            is_idle = not node.words or node.words[0].plain in (":", "true", "unset", "break", "continue")
+            return is_idle and not node.redirects and not _SUBSTITUTES.search(node.text)
+        case tree.Block():
+            return all(map(only_assigns, node.items))
+        case tree.Chain():
+            return only_assigns(node.first) and all(only_assigns(item) for _, item in node.rest)
+        case tree.Subshell():
+            return only_assigns(node.body)
+        case tree.While():
+            return only_assigns(node.condition) and only_assigns(node.body)
+        case tree.Redirected():
+            return all(each.target.plain == "/dev/null" for each in node.redirects) and only_assigns(node.body)
+        case tree.Case():
+            words = (node.subject, *(pattern for arm in node.patterns for pattern in arm))
+            return not any(_SUBSTITUTES.search(word.source) for word in words) and all(map(only_assigns, node.arms))
+    return False

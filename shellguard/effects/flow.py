@@ -119,9 +119,12 @@ def _if(node: tree.If, states: list[State], frame: Frame) -> Flow:
 def _case(node: tree.Case, expander: Expander, frame: Frame) -> Flow:
     subject, patterns = expander.text(node.subject), [[*map(expander.pattern, arm)] for arm in node.patterns]
     exact = not node.falls_through and "nocasematch" not in expander.state.options
-    taken = conditions.arm_taken(subject, patterns, frame) if exact else None
+    taken = conditions.arm_taken(subject, patterns) if exact else None
     states = [expander.state]
     if taken is not None:
+        for index, arm in enumerate(() if frame.calls else node.arms):
+            if index != taken and not conditions.only_assigns(arm):
+                run(arm, [conditions.with_values(expander.state, node.subject.source)], frame._replace(loops=()))
         return run(node.arms[taken] if taken < len(patterns) else tree.Block(), states, frame)
     flows = [] if any("*" in arm for arm in patterns) else [Flow(states, [])]
     for arm in node.arms:

@@ -40,7 +40,7 @@ def run(node: tree.Simple, states: list[State], frame: Frame) -> Flow:
 
 def stopped(unset: Unset, state: State) -> Flow:
     # The shell gives up here. The rest of the line is read all the same, as if the name had a value.
-    return goes_on(with_values(state, [str(unset)]))
+    return goes_on(with_values(state, f"${unset}"))
 
 
 def _alias(node: tree.Simple, state: State, frame: Frame) -> tuple[Flow | None, bool]:

@@ -229,6 +229,6 @@ class Walker(Changes):
         traps, self.traps = self.traps, []
         for action, command, when_set, frame in traps:
             if not ends or not {signal.upper() for signal in command.argv[2:]} <= {"EXIT", "0"}:
-                self.evaluate(action, command, with_values(when_set, re.findall(r"\$\{?(\w+)", action)), frame)
+                self.evaluate(action, command, with_values(when_set, action), frame)
             for state in ends if "RETURN" not in command.argv else ():
                 self.evaluate(action, command, state, frame)

@@ -1,5 +1,7 @@
 """Text to tree."""
 
+from functools import lru_cache
+
 from shellguard.errors import Unreadable
 from shellguard.syntax import with_bashlex
 from shellguard.syntax.outline import Outline, join
@@ -9,6 +11,7 @@ from shellguard.syntax.tree import Block, Node, Simple, Test
 MOST_CHARACTERS = 16 * 1024 * 1024
 # Past this, bashlex's time grows faster than the line.
 _MOST_BASHLEX_TOKENS = 200
+_LONGEST_REMEMBERED = 4096
 
 
 class Malformed(Unreadable):
@@ -66,6 +69,10 @@ def parse(text: str, zsh: bool = False) -> Node:
     """Raises Malformed. A text that is only valid in the other dialect is read in that one."""
     if len(text) > MOST_CHARACTERS:
         raise Malformed(f"it is longer than {MOST_CHARACTERS:,} characters", Block())
+    return (_remembered if len(text) <= _LONGEST_REMEMBERED else _parse)(text, zsh)
+
+
+def _parse(text: str, zsh: bool) -> Node:
     faults = []
     for dialect in (zsh, not zsh):
         parser = _parser(text, dialect)
@@ -76,3 +83,7 @@ def parse(text: str, zsh: bool = False) -> Node:
             before = [node for node in parser.outline.nodes.values() if isinstance(node, Simple | Test)]
             faults.append(Malformed(str(error), Block([*before])))
     raise faults[0]
+
+
+# A shell's functions and an agent's wrapping come with every line. Nothing changes a tree once it is made.
+_remembered = lru_cache(maxsize=64)(_parse)

@@ -10,6 +10,7 @@ from tests.support.lines import deleted, effects, reading
 CLAUDE = (
     "source ~/.claude/shell-snapshots/snapshot-bash-1-a.sh 2>/dev/null || true && shopt -u extglob 2>/dev/null || true"
     " && { \\builtin unalias -- 'x'; \\builtin unset -f -- 'x'; } >/dev/null 2>&1 || true"
+    " && { 'eval' 'case \":${LIBS:-/}:\" in *:[!/]*) LIBS=; unset -v rest;; esac' 2>/dev/null || :; }"
     " && eval QUOTED < /dev/null && pwd -P >| /tmp/claude-1a2b-cwd"
 )
 WRAPPINGS = {

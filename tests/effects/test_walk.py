@@ -149,6 +149,8 @@ if [[ -d $U ]]; then cd "$U"; rm -r *; fi                   => (no match)/*
 : "${U:?}"; rm -r "$U"/*                                    => (no match)/*
 rm -r "${U:?}"/*                                            =>
 [ -z "$U" ] && U=a; rm -r "$U"/*                            => a/*
+d=a; case $U in x) d=b; rm $d;; y) d=no;; esac; rm $d => a b
+case $U in "") ;; *) rm -r "$U"/*;; esac => (no match)/*
 [ -n "$U" ] && rm a                                         => a
 f() { [ -z "$(command -v x)" ] && rm a; }; f                => a
 f() { case $1 in a) rm a;; b|c) rm b;; esac; }; f c         => b
