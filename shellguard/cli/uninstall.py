@@ -13,14 +13,14 @@ from shellguard.upkeep.source import is_managed
 
 
 @click.command()
-@click.option("--hooks", is_flag=True, help="Only unhook shells; the program stays.")
+@click.option("--hooks", is_flag=True, help="Only unhook shells and agents; the program stays.")
 @click.option("--full", is_flag=True, help="Also delete the config, secrets, checkpoints and logs.")
 @click.option("-n", "--dry-run", is_flag=True, help="Only list what would be removed.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 def command(hooks: bool, full: bool, dry_run: bool, yes: bool) -> None:
     """Remove the hooks and the program, and keep your data.
 
-    The rest of each rc file stays as it was, and open shells stay usable.
+    The rest of each rc file and of agents' settings stays as it was, and open shells stay usable.
     """
     if hooks and full:
         raise click.UsageError("choose one of --hooks and --full")

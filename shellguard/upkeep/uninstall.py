@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from shellguard import places
+from shellguard.agents import connect
 from shellguard.disk.project import is_too_broad
 from shellguard.errors import ShellguardError
 from shellguard.upkeep import rc
@@ -21,7 +22,7 @@ Step = tuple[str, Callable[[], object]]
 _PROGRAM = ("current", "venv-*", "source")
 # SHELLGUARD_HOME may be a folder that holds other things too.
 _DATA = (
-    *("config.yaml", "config.rejected", "secrets.env", "profiles/*.yaml", "logins.json", "revoked"),
+    *("config.yaml", "config.rejected", "secrets.env", "profiles/*.yaml", "logins.json", "connected.json", "revoked"),
     *("logs/*.jsonl*", "backups/*-????????-??????*.tar.gz", "updates/latest.json", "updates/lock", "asks"),
 )
 _MARKED = ("checkpoints/refs/checkpoints", "run/*/starting")  # a folder is ours if it holds this
@@ -31,6 +32,8 @@ _PATIENCE = 5
 def steps(scope: Scope) -> list[Step]:
     """Hooks go first: whatever fails later, no shell or agent is left calling a program that is gone."""
     found: list[Step] = [(f"remove shellguard's block from {path}", partial(rc.remove, path)) for path in rc.files()]
+    if agents := connect.connected():
+        found.append((f"take shellguard's hook out of the settings of {', '.join(agents)}", connect.disconnect_all))
     if scope == "hooks":
         return found
     root = places.install_dir()

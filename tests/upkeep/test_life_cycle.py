@@ -11,6 +11,7 @@ import pexpect
 import pytest
 
 from shellguard import places
+from shellguard.agents import connect
 from shellguard.errors import ShellguardError
 from shellguard.upkeep import rc, source
 from shellguard.upkeep.source import Source
@@ -95,9 +96,13 @@ def test_install_update_and_uninstall_with_a_shell_open(home, upstream):
 def test_hooks_only_and_then_everything(home):
     put(home / ".bashrc", BASHRC)
     rc.add("bash")
+    agent = put(home / ".claude/settings.json", '{"theme": "dark"}\n')
+    connect.connect("claude")
+    assert "shellguard" in agent.read_text()
     kept = [configure(home, ""), put(places.state_dir() / "logs/a.jsonl"), put(places.install_dir() / "venv-1/a")]
     shellguard("uninstall", "--hooks", "--yes")
     assert (home / ".bashrc").read_text() == BASHRC and all(path.exists() for path in kept)
+    assert agent.read_text() == '{"theme": "dark"}\n'
     shellguard("uninstall", "--full", "--yes")
     assert not any(folder.exists() for folder in (places.config_dir(), places.state_dir(), places.install_dir()))
 

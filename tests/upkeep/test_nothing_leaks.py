@@ -1,7 +1,6 @@
 """Secrets are planted in commands that run through the real guard. Nothing that it stores or prints may hold one."""
 
 import json
-import subprocess
 import zlib
 
 from shellguard import log, places
@@ -29,23 +28,16 @@ def everything_stored():
 def test_no_log_label_ask_or_report_holds_a_secret(home, world, monkeypatch):
     configure(home, f"approvals:\n  deny: ['echo denied*']\n  notify: [true, --password, {PASSWORD}]\n")
     monkeypatch.setenv("SHELLGUARD_SERVE_TOKEN", HEX)
-    lines = []
-    for number, carrier in enumerate(CARRIERS):
-        put(world / f"file{number}")
-        lines += [f"{carrier}; rm file{number}", f"{carrier}; rm -rf notes", f"{carrier}; echo denied"]
-    script = put(
-        home / "agent.py",
-        "import json, subprocess, sys\nfor line in json.load(sys.stdin): subprocess.run(['bash', '-c', line])",
-    )
-    argv = ["shellguard", "wrap", "--unattended", "--no-gate", "--", "python", script]
-    subprocess.run(argv, input=json.dumps(lines), text=True, check=True, capture_output=True)
+    for carrier in reversed(CARRIERS):
+        put(world / "file")
+        for rest, status in (("rm file", 0), ("rm -rf notes", 126), ("echo denied", 126)):
+            shellguard("wrap", "--unattended", "--no-gate", "--", "bash", "-c", f"{carrier}; {rest}", status=status)
 
-    assert [entry["decision"] for entry in log.entries("decisions")][-9:] == ["allow", "ask", "block"] * 3
+    assert {entry["decision"] for entry in log.entries("decisions")} == {"allow", "ask", "block"}
     assert any(b"API_TOKEN=9f3a7c" in path.read_bytes() for path in places.state_dir().glob("asks/*"))
     views = [
         ("logs",),
-        ("rollback",),
-        ("rollback", "diff", "1"),
+        ("undo", "--dry-run"),
         ("approvals", "list"),
         ("debug", "report"),
         ("config",),
