@@ -126,9 +126,8 @@ class Run:
         elif change.destination and not lstat(change.destination):
             made.add(change.destination)
         # Git and editors rewrite a file by removing it and making a new one, which is still not the session's.
-        if action in (Action.DELETE, Action.MOVE) and not (
-            is_own or is_dir or any(map(is_tool_output, path.split("/")))
-        ):
+        is_work = not (is_own or is_dir or any(map(is_tool_output, path.split("/"))))
+        if action in (Action.DELETE, Action.MOVE) and is_work and not scene.scratch.is_temporary(path):
             made.disown(path)
 
     def seal(self) -> tuple[list[str], str]:
