@@ -54,6 +54,7 @@ python=$(find_python) ||
   fail "no Python 3.11 or newer was found${PYTHON:+ at $PYTHON}. Install one, or name it: PYTHON=/path/to/python3 $0"
 url=$source
 case $source in
+  git+file:///*) url=git+file://localhost${source#git+file://} ;; # some versions of pip want a host
   git+*) ;;
   *)
     source=$("$python" -I -c 'import os, sys; print(os.path.abspath(sys.argv[1]))' "$source")
@@ -90,7 +91,4 @@ done
 
 echo "Installed $version as $command"
 "$root/current/bin/python" -I -m shellguard.upkeep.rc
-if ! grep -qs bashrc "$HOME/.bash_profile" "$HOME/.bash_login" "$HOME/.profile" && [ "$(basename -- "${SHELL-sh}")" = bash ]; then
-  echo 'A login bash (ssh, the macOS Terminal) reads .bashrc only if ~/.bash_profile has the line: . ~/.bashrc'
-fi
 echo 'Open a new shell, and it is guarded. To guard an agent: shellguard wrap -- AGENT'

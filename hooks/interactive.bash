@@ -114,7 +114,8 @@ __sg_edit() {
   [[ -d $__sg_io/ ]] || __sg_start
   builtin printf '%s\n' "$READLINE_LINE" >|"$__sg_draft" || return
   READLINE_LINE=''
-  builtin eval "${VISUAL:-${EDITOR:-vi}}" '"$__sg_draft"' && READLINE_LINE=$(<"$__sg_draft")
+  builtin eval "${VISUAL:-${EDITOR:-vi}}" '"$__sg_draft"' && IFS='' builtin read -rd '' READLINE_LINE <"$__sg_draft"
+  READLINE_LINE=${READLINE_LINE%$'\n'}
   READLINE_POINT=${#READLINE_LINE}
   : >|"$__sg_draft"
 }

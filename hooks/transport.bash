@@ -16,9 +16,9 @@ __sg_send() {
   __sg_verb=full
   for ((__sg_try = 0; __sg_try < 90; __sg_try++)); do
     __sg_slot=$((($$ + __sg_try) % 90 + 10))
-    # Opened like this, the reply FIFO never blocks, and gives end-of-file if the server dies.
+    # With 9 open, opening 7 cannot block. With 9 closed again, 7 gives end-of-file if the server dies.
     __sg_talk "$@" 2>/dev/null >"$__sg_io/q$__sg_slot" \
-      8<>"$__sg_io/bell" 9<>"$__sg_io/r$__sg_slot" 7<"$__sg_io/r$__sg_slot" 9>&-
+      8<>"$__sg_io/bell" 9<>"$__sg_io/r$__sg_slot" 7<"$__sg_io/r$__sg_slot"
     [[ $__sg_verb == full ]] || break
   done
   set +C ${__sg_was:+"-$__sg_was"}
@@ -28,6 +28,7 @@ __sg_send() {
 __sg_talk() {
   local __sg_reply='' __sg_since=$SECONDS
   __sg_verb=down
+  exec 9>&-
   [[ $__sg_was == *C* ]] || set +C
   builtin printf '%s\0' version=1 "nonce=$__sg_nonce" "pid=$$" "run=${__sg_run-}" "kind=$1" "${@:2}" || return
   [[ -z ${__sg_describe-} ]] || $__sg_describe

@@ -13,6 +13,7 @@ from shellguard.guard import Caller, Guard, Request, Run
 from shellguard.server import protocol, wrapped
 from shellguard.server.live import UNSEEN, Live
 from shellguard.server.mailbox import Mailbox, Slot
+from shellguard.server.native import Native
 from shellguard.server.protocol import Message
 from shellguard.server.runs import Runs
 from shellguard.server.sessions import Sessions
@@ -64,6 +65,7 @@ class HookServer:
         self._pid_of, self._is_stale = pid_of, is_stale
         self.runs = Runs((caller or Caller()).notify)
         self.mailbox = Mailbox(self.folder, self._handle)
+        self.native = Native(guard, self._wrapper)
         self._closed = False
         self.kinds: dict[str, Callable[[Message, Slot], Reply]] = {
             "line": self._line,
@@ -71,6 +73,8 @@ class HookServer:
             "switch": self._switch,
             "settle": self._settle,
             "state": self._state,
+            "overview": self._overview,
+            "agent": self.native.handle,
         }
 
     def start(self) -> None:
@@ -79,12 +83,15 @@ class HookServer:
 
     def settle(self) -> None:
         self.runs.settle()
+        if self._guard:
+            self.native.seal_all()
 
     def close(self) -> None:
         if not self._closed:
             self._closed = True
             self.mailbox.close()
             self.runs.close()
+            self.native.seal_all()
 
     def environ(self, base: Mapping[str, str], withheld: Iterable[str] = ()) -> dict[str, str]:
         """The environment that makes shells load the hooks. They unset the variables named in `withheld`."""
@@ -139,6 +146,8 @@ class HookServer:
 
     def _parent(self, message: Message, pid: int) -> tuple[Guard, Run] | None:
         """The line that started this shell. Agents detach their commands, and each of those is a line of its own."""
+        if self._guard and (run := self.native.run_of(message["line"])):  # the agent's own hook has admitted it
+            return self._guard, run
         found = None
         if running := self.runs.get(message["parent"]):
             found, above = (running.guard, running.run), running.pid
@@ -182,6 +191,14 @@ class HookServer:
         session = guard.session if (guard := self._guard or self.sessions.get(message["session"])) else None
         names = ("id", "person", "attendance", "mode", "yolo", "safe_roots", "profile", "gated", "agent")
         return "done", json.dumps({**state, "session": session and {name: getattr(session, name) for name in names}})
+
+    def _overview(self, message: Message, slot: Slot) -> Reply:
+        from shellguard.server import overview
+
+        guard = self._guard or self.sessions.get(message["session"])
+        return (
+            ("done", overview.page(guard.session, message["cwd"], message.number("offset"))) if guard else ("fail", "")
+        )
 
     def _guard_for(self, message: Message) -> Guard:
         return self._guard or self.sessions.guard_for(message, message.number("pid"))

@@ -115,7 +115,7 @@ class Resident:
             return False
         server = self.server
         server.settle()
-        limit = _IDLE_WITH_SHELLS if server.sessions.any_alive() else _IDLE_ALONE
+        limit = _IDLE_WITH_SHELLS if server.sessions.any_alive() or server.native.is_used else _IDLE_ALONE
         return bool(server.runs) or server.mailbox.busy or time.monotonic() - server.mailbox.last_heard < limit
 
     def _is_stale(self) -> bool:

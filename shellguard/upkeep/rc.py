@@ -5,15 +5,16 @@ import re
 import shlex
 import subprocess
 import sys
-import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from shellguard import places
+from shellguard import installation, places
 from shellguard.config.files import write
 from shellguard.errors import ShellguardError
 
 SHELLS = ("bash", "zsh")
+_LOGIN_FILES = (".bash_profile", ".bash_login", ".profile")
 BEGIN, END = "# >>> shellguard >>>", "# <<< shellguard <<<"
 # Noted in the block, so that removing it leaves the file as it was.
 _NEW_FILE = b"# This file was made for this block.\n"
@@ -23,20 +24,19 @@ _BLOCK = re.compile(rf"^{BEGIN}\r?\n(?:(?!{BEGIN}).*\n)*?{END}\r?(?:\n|\Z)".enco
 
 def init_lines(shell: str) -> str:
     """They start no Python, and do nothing once the program is gone."""
-    python, hook = _lasting(Path(sys.executable)), _lasting(places.hooks_dir() / f"init.{shell}")
     values = {
         "version": f"{shell.upper()}_VERSION",
-        "hook": shlex.quote(str(hook)),
-        "python": shlex.quote(str(python)),
-        # Each installation has a resident process of its own.
-        "key": f"{zlib.crc32(os.fsencode(python.parent)):08x}",
+        "hook": shlex.quote(str(installation.hook(f"init.{shell}"))),
+        "python": shlex.quote(str(installation.python())),
+        "key": installation.key(),
     }
     return re.sub(r"@(\w+)", lambda found: values[found[1]], (places.hooks_dir() / "rc-lines.template").read_text())
 
 
 def files() -> list[Path]:
     """The rc files that hold the block."""
-    found = {path.resolve(): path for path in (Path(places.home(), ".zshrc"), *map(file_of, SHELLS))}
+    paths = (*(Path(places.home(), name) for name in (*_LOGIN_FILES, ".zshrc")), *map(file_of, SHELLS))
+    found = {path.resolve(): path for path in paths}
     return sorted(path for path in found.values() if path.is_file() and _BLOCK.search(path.read_bytes()))
 
 
@@ -44,10 +44,31 @@ def file_of(shell: str) -> Path:
     return Path(_zdotdir() if shell == "zsh" else places.home(), f".{shell}rc")
 
 
+def login_file() -> Path:
+    """What a login bash reads in place of .bashrc."""
+    paths = [Path(places.home(), name) for name in _LOGIN_FILES]
+    return next((path for path in paths if path.exists()), paths[-1])
+
+
+def login_skips_bashrc() -> bool:
+    path = login_file()
+    text = path.read_bytes() if path.exists() else b""
+    if re.search(rb"^[^#\n]*/\.profile\b", text, re.M) and (profile := path.with_name(".profile")).exists():
+        text += b"\n" + profile.read_bytes()
+    return not re.search(rb"^[^#\n]*(?<!etc)/\.?bashrc\b|^[^#\n]*\s\.bashrc\b", text, re.M)
+
+
 def add(shell: str) -> Path:
     """Put the block at the end of the shell's rc file, or renew it where it is."""
     path = file_of(shell)
-    shells = [name for name in SHELLS if file_of(name).resolve() == path.resolve()]
+    return _add(path, [name for name in SHELLS if file_of(name).resolve() == path.resolve()])
+
+
+def add_login() -> Path:
+    return _add(login_file(), ["bash"])
+
+
+def _add(path: Path, shells: list[str]) -> Path:
     body = (places.hooks_dir() / "rc-path.template").read_text() + "".join(map(init_lines, shells))
     old = path.read_bytes() if path.exists() else None
     before, notes, after = old or b"", b"", b""
@@ -105,20 +126,15 @@ def _zdotdir() -> str:
     return folder
 
 
-def _lasting(path: Path) -> Path:
-    """The path by way of the `current` link, which an update moves."""
-    current, folder = places.install_dir() / "current", path.parent.resolve()
-    if not folder.is_relative_to(current.resolve()):
-        return path
-    return current / folder.relative_to(current.resolve()) / path.name
-
-
 def main() -> int:
     """The last step of install.sh."""
     status = 0
-    for shell in SHELLS:
+    jobs = [(shell, partial(add, shell)) for shell in SHELLS]
+    if login_skips_bashrc():
+        jobs.append(("bash", partial(add_login)))
+    for shell, job in jobs:
         try:
-            print(f"Hooked {shell} in {add(shell)}")
+            print(f"Hooked {shell} in {job()}")
         except ShellguardError as error:
             print(f"{error}. To hook {shell}, add these lines at its end:\n\n{init_lines(shell)}", file=sys.stderr)
             status = 1

@@ -90,7 +90,9 @@ def test_the_users_own_zsh_files_load_first(home, env):
     (home / ".zshenv").write_text("ZDOTDIR=~/zsh; echo env")
     (home / "zsh/.zshenv").write_text("echo inner env")
     for name in ("profile", "shrc", "login"):
-        (home / f"zsh/.z{name}").write_text(f"echo {name} ${{ZDOTDIR:t}}; typeset target=refused; make() {{ touch $target }}")
+        (home / f"zsh/.z{name}").write_text(
+            f"echo {name} ${{ZDOTDIR:t}}; typeset target=refused; make() {{ touch $target }}"
+        )
     assert start(env, "zsh", "-lic", "zsh -c true").stdout == "env\nprofile zsh\nshrc zsh\nlogin zsh\ninner env\n"
     assert start(env, "zsh", "-ic", "make").returncode == 126
 
@@ -125,7 +127,8 @@ def test_a_script_is_not_judged_and_keeps_its_keys(home, env, name):
 
 @pytest.mark.parametrize("name", ["bash", "zsh"])
 @pytest.mark.parametrize(
-    "line", ["touch early | touch refused", "{ touch refused; } >early", "x=refused\ntouch $x", "sh <<E\ntouch refused\nE"]
+    "line",
+    ["touch early | touch refused", "{ touch refused; } >early", "x=refused\ntouch $x", "sh <<E\ntouch refused\nE"],
 )
 def test_commands_on_stdin(home, env, name, line):
     done = start(env, name, input=f"echo first\n{line}\necho last\n")
@@ -176,7 +179,9 @@ def test_the_wrapped_command_is_hooked_by_its_path_too(env):
     assert start(env, *argv).returncode == 126
 
 
-@pytest.mark.parametrize("line", ["bash -c 'rm -r drafts'; :", "exec zsh -c 'rm -r drafts'", "echo 'rm -r drafts' | bash"])
+@pytest.mark.parametrize(
+    "line", ["bash -c 'rm -r drafts'; :", "exec zsh -c 'rm -r drafts'", "echo 'rm -r drafts' | bash"]
+)
 def test_nested_shells_are_one_ask_and_one_checkpoint(project, line):
     (project / "drafts").mkdir()
     (project / "drafts/plan").write_text("only here")

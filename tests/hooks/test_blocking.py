@@ -126,17 +126,15 @@ def test_a_line_that_reruns_history_is_asked_about(home, name, line):
 
 @pytest.mark.parametrize(("setting", "keys"), [("", "\x18\x05"), ("set -o vi", "\x1bv")])
 def test_a_line_from_the_editor(home, setting, keys):
-    write_rc("bash", before=f"{setting}\nedit() {{ echo \"$(<\"$1\") $word\" >\"$1\"; }}; VISUAL=edit word=refused")
+    editor = 'edit() { read -r text <"$1"; echo "$text $word" >"$1"; }; VISUAL=edit word=refused'
+    write_rc("bash", before=f"{setting}\n{editor}")
     with Terminal("bash") as shell:
         shell.send("touch" + keys)
         shell.expect("shellguard: blocked")
         shell.finish()
         shell.run("word=allowed")
         shell.send("touch" + keys)
-        shell.expect("allowed")
-        shell.run("")
-        shell.send("echo do''ne\r")
-        shell.expect("done")
+        shell.finish()
     assert_nothing_ran(home, keys)
     assert (home / "allowed").exists()
 

@@ -49,7 +49,13 @@ class Terminal:
         program, *arguments = argv or (PROGRAMS[name], *arguments)
         env = {**os.environ, "TERM": "xterm", "LANG": "C.UTF-8", **(env or {})}
         self.child = pexpect.spawn(
-            program, arguments, env=env, encoding="utf-8", codec_errors="replace", timeout=PATIENCE, dimensions=(50, 200)
+            program,
+            arguments,
+            env=env,
+            encoding="utf-8",
+            codec_errors="replace",
+            timeout=PATIENCE,
+            dimensions=(50, 200),
         )
         self.child.delaybeforesend = None
         self.child.ptyproc.delayafterclose = self.child.ptyproc.delayafterterminate = 0.02
