@@ -48,12 +48,17 @@ class Store:
                     record_growth(self.objects, self.limits, saved.head["project"] if sealed else None)
                 self.objects.remove(f"drafts/{name}")
 
-    def catch_up(self, session: str, since: float) -> bool:
-        """Make a checkpoint of what a running command of this session has changed, as in `rm a; shellguard undo`."""
+    def catch_up(self, session: str, project: str | None, since: float) -> bool:
+        """Make a checkpoint of what a command whose draft is still open has changed, as in `rm a; shellguard undo`."""
         journals = [(last_save, file.read()) for _, file, last_save in self._journals() if last_save > since * 1e9]
         for last_save, journal in sorted(journals, reverse=True):
             saved = Saved.replay(journal)
-            if saved.head.get("session") == session and "restores" in saved.head and not saved.head.get("restore"):
+            head = saved.head
+            if (
+                "restores" in head
+                and not head.get("restore")
+                and (head["session"] == session or head["project"] == project)
+            ):
                 with self.objects.locked():
                     if seal.seal(self.objects, saved, Outputs(), when=last_save, early=True):
                         return True

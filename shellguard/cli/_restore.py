@@ -48,9 +48,9 @@ def session() -> str:
 def settled_store(*, need_limits: bool = False) -> Store:
     """The store, with the commands that have just ended in it."""
     from shellguard import places
-    from shellguard.server import client
+    from shellguard.server.client import settle
 
-    client.settle()
+    settle()
     try:
         return open_store(config.load(places.profile()).checkpoints)
     except ConfigError as error:
