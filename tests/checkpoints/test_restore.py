@@ -1,0 +1,111 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.support.checkpoints import begin, cli, fsck, listed, revert, saving, sh, state, store_folder, undo
+from tests.support.world import git, put
+
+
+def test_a_deleted_project_returns_from_any_folder(world, home):
+    before = state(world)
+    with saving(world):
+        shutil.rmtree(world)
+    os.chdir(home)
+    assert "add --yes" in cli("undo").stderr and cli("undo", "-n").returncode == 0 and not world.exists()
+    assert cli("undo", "--yes").returncode == 0
+    assert state(world) == before
+    assert cli("undo", "--yes").stdout == "Nothing to undo.\n"
+    assert store_folder().stat().st_mode & 0o777 == 0o700
+    fsck()
+
+
+def test_later_work_is_kept_unless_overridden(project):
+    sh("echo new > README.md; mkdir made; echo 1 > made/a", "README.md", "made")
+    put(project / "README.md", "by hand\n")
+    put(project / "made/mine")
+    done = cli("undo", "--yes")
+    assert done.returncode == 1 and "README.md" in done.stderr
+    assert os.listdir("made") == ["mine"] and (project / "README.md").read_text() == "by hand\n"
+    assert cli("rollback", "2", "README.md", "--all", "--yes").returncode == 0
+    assert (project / "README.md").read_text() == "# README.md\n"
+    assert [row["restore"] for row in json.loads(cli("rollback", "--json").stdout)] == [True, True, False]
+
+
+def test_never_writes_through_a_new_link(project, home):
+    sh("rm src/main.py", "src/main.py")
+    shutil.rmtree("src")
+    (home / "other").mkdir()
+    os.symlink(home / "other", "src")
+    assert list(revert(listed(), force=True).missing) == [f"{project}/src/main.py"]
+    assert os.listdir(home / "other") == []
+
+
+def test_hard_links_and_locked_folders(project):
+    os.link("README.md", "twin")
+    os.chmod("docs", 0o555)
+    before = state(project)
+    sh("echo x > twin; chmod 755 docs; rm -r docs", "twin", "docs")
+    draft = begin()
+    draft.save_modes(["src"], True)
+    os.chmod("src", 0o600)
+    draft.seal()
+    undo(), undo()
+    assert state(project) == before and os.path.samefile("README.md", "twin")
+
+
+def test_noise_does_not_hide_the_last_change(world):
+    sh("rm -r notes", "notes")
+    assert sh("touch README.md; git status", world).sealed is None
+    assert sh("echo 1 > src/__pycache__/new.pyc", world).sealed
+    undo()
+    assert (world / "notes/ideas.md").exists()
+
+
+def test_branches_and_stashes_return_beside_later_ones(world):
+    git(world, "branch", "other")
+    git(world, "pack-refs", "--all")
+    sh("git branch -D spike; git stash clear", ".git")
+    git(world, "commit", "-qam", "Later")
+    put(world / "README.md", "stash me\n")
+    git(world, "stash", "-q")
+    git(world, "pack-refs", "--all")
+    plan = undo()
+    assert not plan.missing and "spike" in git(world, "branch")
+    assert git(world, "log", "-1", "--format=%s") == "Later\n"
+    assert len(git(world, "stash", "list").splitlines()) == 2
+
+
+def test_a_large_move_is_neither_copied_nor_a_gap(project):
+    with open(put(project / "data/big"), "wb") as file:
+        file.truncate(10 << 30)
+    draft = begin()
+    assert draft.save_move("data", "moved") == []
+    os.rename("data", "moved")
+    draft.seal()
+    undo()
+    assert os.path.getsize("data/big") == 10 << 30 and not os.path.exists("moved")
+    assert sum(path.stat().st_size for path in store_folder().rglob("*")) < 1 << 20
+
+
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_large_build_output_is_skipped_visibly(project, one_by_one):
+    files = [str(put(project / f"node_modules/{number}.js")) for number in range(1100)]
+    gaps = begin().save(files if one_by_one else ["node_modules"])
+    assert [(gap.path, gap.regenerable) for gap in gaps] == [(f"{project}/node_modules", True)]
+
+
+def test_undo_inside_the_same_line_is_not_a_command(project):
+    with saving(project) as draft:
+        os.unlink("README.md")
+        assert cli("undo", "--yes", SHELLGUARD_SESSION="one").returncode == 0
+    assert draft.sealed is None and os.path.exists("README.md")
+
+
+def test_diff_masks_secrets_and_controls(world):
+    sh(r"echo TOKEN=hunter2 > .env; printf 'a\033[2Jb\n' > README.md", ".env", "README.md")
+    shown = cli("rollback", "diff", "1").stdout
+    assert "-TOKEN=***\n+TOKEN=***" in shown and "+# README.md" in shown
+    assert "placeholder" not in shown and "\x1b" not in shown
+    assert cli("rollback", "7").returncode == 1 and cli("rollback", "x").returncode == 64
