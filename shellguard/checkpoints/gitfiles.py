@@ -50,25 +50,29 @@ def same_index(objects: Objects, one: bytes, other: bytes) -> bool:
         return False
 
 
-def merge(path: str, before: bytes, after: bytes, now: bytes) -> bytes | None:
-    """`now`, with what the command took away put back. None if the two cannot be combined."""
+def merge(path: str, before: bytes, after: bytes, now: bytes) -> tuple[bytes, list[str]]:
+    """`now`, with what the command took away put back; and the refs that stay because they have moved on."""
     if path.endswith("/packed-refs"):
         return _merge_packed(_packed(before), _packed(after), _packed(now))
-    return None if is_index(path) else _merge_log(before, after, now)
+    return _merge_log(before, after, now), []
 
 
 def _packed(data: bytes) -> dict[bytes, bytes]:
     return {found[1]: found[0] for found in re.finditer(rb"^[0-9a-f]+ (.+)\n(?:\^.+\n)?", data, re.M)}
 
 
-def _merge_packed(before: dict[bytes, bytes], after: dict[bytes, bytes], now: dict[bytes, bytes]) -> bytes | None:
+def _merge_packed(
+    before: dict[bytes, bytes], after: dict[bytes, bytes], now: dict[bytes, bytes]
+) -> tuple[bytes, list[str]]:
     # A ref that the command packed stays: its loose file may be gone for good.
+    kept = []
     for name, record in before.items():
         if record not in (after.get(name), now.get(name)):
-            if now.get(name) != after.get(name):
-                return None
-            now[name] = record
-    return b"# pack-refs with: sorted \n" + b"".join(now[name] for name in sorted(now))
+            if now.get(name) == after.get(name):
+                now[name] = record
+            elif name != b"refs/stash":  # older stashes come back through its log
+                kept.append(os.fsdecode(name))
+    return b"# pack-refs with: sorted \n" + b"".join(now[name] for name in sorted(now)), kept
 
 
 def _merge_log(before: bytes, after: bytes, now: bytes) -> bytes:

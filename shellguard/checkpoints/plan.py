@@ -2,7 +2,6 @@
 
 import os
 import stat
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from shellguard.checkpoints.entries import MOVED, REGENERABLE, Change, Entry, is
 from shellguard.checkpoints.folders import Folders
 from shellguard.checkpoints.history import Checkpoint, Manifest
 from shellguard.checkpoints.objects import Objects, object_id
+from shellguard.checkpoints.picture import Picture
 from shellguard.disk.paths import lineage, within
 
 CHANGED = "changed since"
@@ -43,7 +43,7 @@ def make_plan(
     """`checkpoints` come newest first. With `only`, those paths and what is below them. `force` keeps nothing."""
     plan = Plan(checkpoints, only, force)
     with objects.locked(), Folders() as folders:
-        picture = _Picture(folders)
+        picture = Picture(folders)
         for checkpoint in checkpoints:
             _Revert(objects, plan, picture, history.read_manifest(objects, checkpoint)).run()
         for path, target in sorted(picture.wanted.items()):
@@ -66,53 +66,10 @@ def content(objects: Objects, plan: Plan, path: str, entry: Entry) -> Iterable[b
     return [plan.merged[path]] if path in plan.merged else objects.content(entry.data or "")
 
 
-class _Picture:
-    """The disk as it will be. Nothing is looked up through a link."""
-
-    def __init__(self, folders: Folders) -> None:
-        self.wanted: dict[str, Entry | None] = {}
-        self._folders = folders
-        self._disk: dict[str, Entry | None] = {"": Entry(stat.S_IFDIR)}
-        self._children: dict[str, set[str]] = defaultdict(set)
-
-    def on_disk(self, path: str) -> Entry | None:
-        if path not in self._disk:
-            for place in [place for place in lineage(path) if place not in self._disk][::-1]:
-                entry = self._folders.look(place) if is_dir(self._disk[parent_of(place)]) else None
-                self._disk[place] = entry._replace(at=place) if entry and is_file(entry) else entry
-        return self._disk[path]
-
-    def get(self, path: str) -> Entry | None:
-        return self.wanted[path] if path in self.wanted else self.on_disk(path)
-
-    def set(self, path: str, entry: Entry | None) -> None:
-        self.wanted[path] = entry
-        self._children[parent_of(path)].add(path)
-
-    def children(self, folder: str) -> list[str]:
-        names = self._folders.names(folder) if is_dir(self.on_disk(folder)) else []
-        return [path for path in {f"{folder}/{name}" for name in names} | self._children[folder] if self.get(path)]
-
-    def below(self, folder: str) -> list[str]:
-        found = self.children(folder)
-        for path in found:  # grows as it goes
-            found += self.children(path) if is_dir(self.get(path)) else []
-        return found
-
-    def has_content(self, now: Entry | None, other: Entry | None) -> bool:
-        if now and other and now.at and is_file(other) and other.data is not None:
-            if entries.untouched(other, now):
-                return True
-            if now.size != other.size:
-                return False
-            now = entries.with_content(now.at, now)
-        return entries.same_content(now, other)
-
-
 class _Revert:
     """Reverts one checkpoint in the picture."""
 
-    def __init__(self, objects: Objects, plan: Plan, picture: _Picture, manifest: Manifest) -> None:
+    def __init__(self, objects: Objects, plan: Plan, picture: Picture, manifest: Manifest) -> None:
         self._objects, self._plan, self._picture, self._parents = objects, plan, picture, manifest.parents
         self._all = {change.path: change for change in manifest.changes}
         chosen = {path for path in self._all if not plan.only or any(within(path, place) for place in plan.only)}
@@ -160,6 +117,9 @@ class _Revert:
         elif change.only_time and old and old.at in ("", path) and not force:
             return
         if old is None and self._is_shared_object(path):
+            return
+        # The stashes are the lines of a log, and the newest stays on top.
+        if path.endswith("/refs/stash") and path.removesuffix("refs/stash") + "logs/refs/stash" in self._plan.merged:
             return
         if now is None and old and not force and self._was_packed_since(change):
             self._keep(change)
@@ -212,17 +172,18 @@ class _Revert:
 
     def _merge(self, change: Change, now: Entry, targets: dict[str, Entry | None]) -> bool:
         path, old, new, _ = change
-        if path.endswith(".git/refs/stash"):  # the stashes are the lines of its log, and the newest stays on top
-            return path.removesuffix("refs/stash") + "logs/refs/stash" in self._plan.merged
-        if not gitfiles.is_mergeable(path) or not all(is_file(entry) for entry in (old or now, new or now, now)):
+        if not gitfiles.is_mergeable(path) or gitfiles.is_index(path):
+            return False
+        if not all(is_file(entry) for entry in (old or now, new or now, now)):
             return False
         if any(entry and entry.data is None for entry in (old, new)):
             return False
-        merged = gitfiles.merge(path, self._read("", old), self._read("", new), self._read(path, now))
-        if merged is not None and merged != self._read(path, now):
+        merged, kept = gitfiles.merge(path, self._read("", old), self._read("", new), self._read(path, now))
+        self._plan.kept |= {f"{parent_of(path)}/{ref}": CHANGED for ref in kept}
+        if merged != self._read(path, now):
             self._plan.merged[path] = merged
             targets[path] = now._replace(at="", data="", size=len(merged), links=1)
-        return merged is not None
+        return True
 
     def _was_packed_since(self, change: Change) -> bool:
         """Whether this is a ref that has moved on and been packed. A loose file would hide those commits."""

@@ -99,7 +99,7 @@ class Saver:
 
     def run(self, *, cache: bool = False) -> tuple[Snapshot, str]:
         name = cache_name(self.root)
-        if self.copy and (cached := read_cache(self.objects, name)):
+        if cached := self.copy and read_cache(self.objects, name):
             with suppress(ShellguardError):  # a damaged cache only costs time
                 self._old = Snapshot.read(self.objects, cached[1])
         stale, sizes = self._survey()
@@ -113,7 +113,8 @@ class Saver:
             for folder in stale:
                 self._save_folder(folder)
         oid = self._new.write(self.objects)
-        if self.copy and (cache or len(sizes) >= _WORTH_A_CACHE):
+        # Writing a cache that was used tells a prune that its objects are still wanted.
+        if self.copy and (cache or cached or len(sizes) >= _WORTH_A_CACHE):
             self.objects.replace(name, to_json([self.root, oid]))
         return self._new, oid
 

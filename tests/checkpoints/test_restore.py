@@ -72,7 +72,7 @@ def test_branches_and_stashes_return_beside_later_ones(world):
     git(world, "stash", "-q")
     git(world, "pack-refs", "--all")
     plan = undo()
-    assert not plan.missing and "spike" in git(world, "branch")
+    assert not plan.missing and not plan.kept and "spike" in git(world, "branch")
     assert git(world, "log", "-1", "--format=%s") == "Later\n"
     assert len(git(world, "stash", "list").splitlines()) == 2
 
