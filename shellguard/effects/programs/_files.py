@@ -9,7 +9,8 @@ from typing import cast
 from shellguard.disk.paths import lineage, lstat
 from shellguard.effects import streams
 from shellguard.effects.globs import Glob
-from shellguard.effects.limits import TooMany, budget
+from shellguard.effects.limits import TooMany
+from shellguard.effects.listing import lister
 from shellguard.effects.model import Action, Command, FileChange, Stream, Walk, is_bulk, known
 from shellguard.effects.options import Options, parse
 
@@ -102,7 +103,7 @@ def matches(command: Command, walk: Walk, pattern: str, *options: str) -> list[s
     """Expand a pattern for a program, with these options of bash. Too many names are one unknown name."""
     if visible_here(command, command.path(pattern)):
         with suppress(TooMany):
-            found = Glob(command.cwd, frozenset(options), budget(walk), 10 * MOST_FILES).matches(pattern)
+            found = Glob(command.cwd, frozenset(options), lister(walk), 10 * MOST_FILES).matches(pattern)
             if len(found) <= MOST_FILES:
                 return [streams.word(name, bulk=True) for name in found]
     return [streams.any_of([re.split(r"[*?[]", pattern)[0]])]
