@@ -11,6 +11,7 @@ import itertools
 import json
 import os
 import shutil
+import struct
 import tempfile
 import threading
 import time
@@ -26,6 +27,7 @@ from shellguard.errors import ShellguardError
 FORMAT = 1
 # A file is a list of blobs of at most this size, so memory stays flat and a file that grew shares its start.
 CHUNK = 1 << 20
+UNCOMPRESSED = b"\x78\x01"  # how a zlib stream starts at level 0
 _FOLDERS = ("objects", "refs/checkpoints", "drafts", "folders", "undone", "tmp")
 _FILES = {
     "HEAD": "ref: refs/heads/main\n",
@@ -42,6 +44,16 @@ def object_id(body: bytes, kind: bytes = b"blob") -> str:
     digest = hashlib.sha1(b"%s %d\0" % (kind, len(body)), usedforsecurity=False)
     digest.update(body)
     return digest.hexdigest()
+
+
+def _stored(header: bytes, body: bytes) -> bytes:
+    """What `zlib.compress(header + body, 0)` means, without its 256 KB of set-up and its copies."""
+    view = memoryview(body)
+    blocks = [memoryview(header), *(view[start : start + 0xFFFF] for start in range(0, len(body), 0xFFFF))]
+    parts: list[bytes | memoryview] = [UNCOMPRESSED]
+    for block in blocks:
+        parts += (struct.pack("<?HH", block is blocks[-1], len(block), len(block) ^ 0xFFFF), block)
+    return b"".join([*parts, zlib.adler32(body, zlib.adler32(header)).to_bytes(4)])
 
 
 def write_all(fd: int, data: bytes) -> None:
@@ -122,7 +134,7 @@ class Objects:
         if os.access(path, os.F_OK) and os.stat(path).st_size:
             os.utime(path)  # tells a prune that is under way that the object is wanted again
             return oid
-        data = zlib.compress(b"%s %d\0%s" % (kind, len(body), body), 0)
+        data = _stored(b"%s %d\0" % (kind, len(body)), body)
         self.replace(f"objects/{oid[:2]}/{oid[2:]}", data)
         with self._counting:
             self._added += -len(data) // 4096 * -4096

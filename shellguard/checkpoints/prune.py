@@ -16,7 +16,7 @@ from shellguard.checkpoints.budget import MB, Meter, Progress
 from shellguard.checkpoints.entries import scan
 from shellguard.checkpoints.history import Checkpoint
 from shellguard.checkpoints.journal import Saved
-from shellguard.checkpoints.objects import Busy, Objects
+from shellguard.checkpoints.objects import UNCOMPRESSED, Busy, Objects
 from shellguard.checkpoints.snapshot import read_cache
 from shellguard.checkpoints.store import Store
 from shellguard.checkpoints.usage import usage
@@ -25,7 +25,6 @@ from shellguard.errors import ShellguardError
 
 # The order of eviction. Within a rank, the oldest goes first.
 _SPENT, _IDLE_CACHE, _EDIT, _BUSY_CACHE, _LAST_COPY = range(5)
-_UNCOMPRESSED = b"\x78\x01"  # how zlib starts at level 0
 _HOUR, _MONTH = 3600, 30 * 86400
 
 
@@ -188,9 +187,9 @@ class _Prune:
         for oid, size in self._sizes.items():
             if size > 4096 and self._uses[oid]:
                 with open(self._objects.path(oid), "rb") as file:
-                    if file.read(2) != _UNCOMPRESSED:
+                    if file.read(2) != UNCOMPRESSED:
                         continue
-                    data = _UNCOMPRESSED + file.read()
+                    data = UNCOMPRESSED + file.read()
                 with suppress(zlib.error, OSError):  # damaged, or the disk is full and evicting must go on
                     data = zlib.compress(zlib.decompress(data), 3)
                     self._objects.replace("tmp/compressed", data, sync=True)

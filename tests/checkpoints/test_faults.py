@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shellguard.checkpoints import objects, usage
+from shellguard.checkpoints import store as stores
 from shellguard.checkpoints.forget import clear, forget
 from shellguard.checkpoints.prune import prune
 from tests.support.checkpoints import begin, cli, fsck, listed, revert, saving, sh, state, store, store_folder, undo
@@ -63,7 +64,7 @@ def test_what_cannot_be_saved_is_a_gap(project):
     assert "max_total_size_mb" in begin(max_total_size_mb=0.001).save(["big"])[0].reason
     assert begin().save_project(os.environ["HOME"])
     os.chmod("big", 0)
-    if os.geteuid():
+    if not os.access("big", os.R_OK):  # root reads anything
         assert "cannot be read" in begin().save(["big"])[0].reason
 
 
@@ -117,3 +118,32 @@ def test_forget_and_clear_remove_content_from_disk(project):
     assert list(undo().missing) == [f"{project}/key"] and os.path.exists("README.md")
     assert "~/app" in cli("checkpoints").stdout
     assert clear(store()) == 3 and not list(store_folder().glob("objects/*/*"))
+
+
+def test_a_dead_owners_draft_keeps_what_changed_long_after(project, monkeypatch):
+    draft = begin()
+    draft.save(["README.md", "docs"])
+    os.unlink("docs/guide.md")
+    put(project / "README.md", "by hand\n")
+    put(project / "docs/mine")
+    draft._open.close(remove=False)
+    monkeypatch.setattr(stores, "_GRACE_NS", -(10**9))
+    assert list(undo().kept) == [f"{project}/README.md"]
+    assert sorted(os.listdir("docs")) == ["guide.md", "mine"]
+
+
+def test_damaged_content_fails_aloud_and_can_be_tried_again(project):
+    sh("echo new > README.md", "README.md")
+    blob = store().objects.path(objects.object_id(b"# README.md\n"))
+    os.rename(blob, "aside")
+    done = cli("undo", "--yes")
+    assert done.returncode == 1 and "could not restore README.md" in done.stderr
+    assert (project / "README.md").read_text() == "new\n"
+    os.rename("aside", blob)
+    assert cli("undo", "--yes").returncode == 0 and (project / "README.md").read_text() == "# README.md\n"
+
+
+def test_a_later_format_is_refused(project):
+    sh("rm README.md", "README.md")
+    (store_folder() / "format").write_text("2\n")
+    assert "format '2'" in cli("undo", "--yes").stderr

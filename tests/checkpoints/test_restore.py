@@ -109,3 +109,40 @@ def test_diff_masks_secrets_and_controls(world):
     assert "-TOKEN=***\n+TOKEN=***" in shown and "+# README.md" in shown
     assert "placeholder" not in shown and "\x1b" not in shown
     assert cli("rollback", "7").returncode == 1 and cli("rollback", "x").returncode == 64
+
+
+def test_undo_prefers_the_session_then_the_project(project, home):
+    other = put(home / "other/file")
+    sh("rm README.md", "README.md", session="mine")
+    sh("rm docs/guide.md", "docs/guide.md", session="theirs")
+    sh("rm ../other/file", other, session="theirs", project=other.parent)
+    for path in (project / "README.md", project / "docs/guide.md", other):
+        assert not path.exists()
+        cli("undo", "--yes", SHELLGUARD_SESSION="mine")
+        assert path.exists()
+
+
+def test_an_interrupted_agents_open_draft_can_be_undone(project):
+    draft = begin(session="agent")
+    draft.save(["README.md"])
+    os.unlink("README.md")
+    assert cli("undo", "--yes").returncode == 0 and os.path.exists("README.md")
+    assert draft.seal() is None
+
+
+def test_a_file_of_many_chunks_returns_with_its_parents(project):
+    data = os.urandom(3_500_000)
+    (project / "docs/video").write_bytes(data)
+    os.chmod("docs", 0o750)
+    sh("rm docs/video", "docs/video")
+    shutil.rmtree("docs")
+    undo()
+    assert (project / "docs/video").read_bytes() == data and os.stat("docs").st_mode & 0o777 == 0o750
+    fsck()
+
+
+def test_a_new_repository_with_later_commits_stays_whole(project):
+    sh("git init -q fresh; git -C fresh commit -q --allow-empty -m One", "fresh")
+    git("fresh", "commit", "-q", "--allow-empty", "-m", "Two")
+    assert list(undo().kept) == [f"{project}/fresh/.git"]
+    assert git("fresh", "log", "--format=%s") == "Two\nOne\n"
