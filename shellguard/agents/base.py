@@ -29,7 +29,6 @@ class Adapter:
     tools: tuple[str, ...]  # the shell tool comes first
     timeout = 3600  # seconds that the agent waits for the hook, and then runs the tool all the same
     user_shell = False  # commands run in $SHELL, not always in bash
-    keeps_folder = False  # a `cd` lasts, and the hook is not told
     serial = False  # a call is over by the time of the next
     advice = ""  # what the user must know after connecting
 
@@ -81,15 +80,16 @@ class Adapter:
         return optional(event, "tool_use_id")
 
     def cwd(self, event: Json) -> str:
+        """Absolute, or from the folder in which the hook runs."""
         return optional(event, "cwd")
 
     def goes_on(self, event: Json) -> bool:
         """After a call: whether it was left running in the background."""
         return False
 
-    def has_run(self, event: Json) -> bool:
-        """After a call: whether it was started at all."""
-        return True
+    def status(self, event: Json) -> int | None:
+        """After a call: the exit status of its line, for an agent whose `cd` lasts and is not reported."""
+        return None
 
     def folder_after(self, event: Json) -> str:
         """After a call: where its shell is now, if the agent says so."""

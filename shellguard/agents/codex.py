@@ -11,7 +11,7 @@ from shellguard.agents.call import Call, Json, optional, patch, table, text
 from shellguard.agents.codex_trust import Trust
 from shellguard.agents.settings import JsonHooks, Part, read_text
 
-_TAIL = 4 << 20
+_TAIL = 1 << 18
 
 
 class Codex(Adapter):
@@ -38,22 +38,20 @@ class Codex(Adapter):
             yield "the hook is disabled; enable it with `/hooks` in Codex"
 
     def call(self, tool: str, fields: Json, event: Json) -> Call | None:
-        if tool == "apply_patch":
-            return patch(text(fields, "command"))
-        return Call(text(fields, "command"), folder=optional(fields, "workdir") or _workdir(event))
+        return patch(text(fields, "command")) if tool == "apply_patch" else Call(text(fields, "command"))
+
+    def cwd(self, event: Json) -> str:
+        return _workdir(event) or super().cwd(event)
 
 
 def _workdir(event: Json) -> str:
-    """The hook is not told of the folder that the model chose for a command, but the transcript has it."""
+    """The folder that the model chose, from that of the hook. Many releases report it only in the transcript."""
     id = optional(event, "tool_use_id")
     with suppress(OSError, ValueError), open(optional(event, "transcript_path"), "rb") as file:
-        size = file.seek(0, os.SEEK_END)
-        for length in (1 << 16, _TAIL):
-            file.seek(max(0, size - length))
-            for line in reversed(file.read().split(b"\n")[size > length :]):
-                if id and id.encode() in line and (item := table(json.loads(line), "payload")).get("call_id") == id:
-                    with suppress(KeyError):
-                        return optional(json.loads(item["arguments"]), "workdir")
+        start = file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
+        for line in reversed(file.read().split(b"\n")[bool(start) :]):
+            if id and id.encode() in line and (item := table(json.loads(line), "payload")).get("call_id") == id:
+                return optional(json.loads(item.get("arguments", "{}")), "workdir")
     return ""
 
 

@@ -1,6 +1,7 @@
 """Hermes Agent. It ignores the exit status, and only the word `block` stops a call."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,6 @@ class Hermes(Adapter):
     events = {"pre_tool_call": "before", "post_tool_call": "after", "on_session_end": "rest"}
     tools = ("terminal", "write_file", "patch", "execute_code")
     timeout = 300  # the most that it accepts
-    keeps_folder = True
     advice = "Consent to these hooks, and no others, was recorded; `hermes hooks list` shows them."
 
     def folder(self) -> Path:
@@ -55,9 +55,9 @@ class Hermes(Adapter):
     def call_id(self, event: Json) -> str:
         return optional(table(event, "extra"), "tool_call_id")
 
-    def has_run(self, event: Json) -> bool:
-        extra = table(event, "extra")
-        return extra.get("status") != "blocked" and '"exit_code": -1' not in str(extra.get("result"))
+    def status(self, event: Json) -> int | None:
+        found = re.search(r'[{ ]"exit_code": (\d+)', str(table(event, "extra").get("result")))
+        return int(found[1]) if found else None
 
     def passing(self, note: str) -> Json:
         return {}

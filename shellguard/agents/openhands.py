@@ -14,7 +14,6 @@ class OpenHands(Adapter):
     home, home_variable = "~/.openhands", "OH_PERSISTENCE_DIR"
     events = {"pre_tool_use": "before", "post_tool_use": "after", "stop": "rest"}
     tools = ("terminal", "file_editor", "planning_file_editor", "apply_patch", "write_file", "edit")
-    keeps_folder = True
     advice = "A project's own .openhands/hooks.json takes the place of this file."
 
     def parts(self, folder: Path) -> list[Part]:

@@ -23,14 +23,19 @@ def probe(name: str) -> str | None:
     return "; ".join(problems(name)) or None
 
 
-def problems(name: str) -> list[str]:
+def faults(name: str) -> list[str]:
+    """What the settings show, without starting anything."""
+    return problems(name, tries=False)
+
+
+def problems(name: str, tries: bool = True) -> list[str]:
     adapter = agents.adapter(name)
     found: list[str] = []
     places = [folder for folder in connect.folders(name) if connect.has_hook(name, folder)]
     for folder in places:
         try:
             found += _faults(adapter, folder)
-            found += _try(adapter, folder)
+            found += _try(adapter, folder) if tries else ()
         except subprocess.TimeoutExpired:
             found.append(f"the hook gave no answer in {_PATIENCE} seconds")
         except (ShellguardError, OSError) as error:
@@ -39,7 +44,6 @@ def problems(name: str) -> list[str]:
 
 
 def _faults(adapter: Adapter, folder: Path) -> Iterator[str]:
-    """What the settings show, without running anything."""
     for part in adapter.parts(folder):
         if not part.holds(part.checked(read_text(part.path))):
             yield f"{part.missing} ({part.path}); run `shellguard connect {adapter.name}`"

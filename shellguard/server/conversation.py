@@ -66,7 +66,7 @@ class Conversation:
                 notices.append(self.guard.finish(opened.run))
             return "\n".join(filter(None, notices))
 
-    def follow(self, opened: Open) -> None:
+    def follow(self, opened: Open, status: int) -> None:
         """Work out where a line that has run left its shell."""
         line, shell = opened.call.line, opened.shell
         if not line or opened.call.background:
@@ -75,7 +75,7 @@ class Conversation:
             self.folder = shell.cwd
         if "cd" in line or "pushd" in line or "popd" in line:
             start = line if known(self.folder) else f"{LOST}\n{line}"
-            reading = read(f"{start}\npwd where", shell)
+            reading = read(f"{{ {start}\n}} {';' if status else '&&'} pwd where", shell)
             folders = {command.cwd for command in reading.commands if command.argv == ("pwd", "where")}
             if len(folders) > 1 or not all(map(known, folders)):
                 self.folder = UNKNOWN

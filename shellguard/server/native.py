@@ -119,8 +119,8 @@ class Native:
         opened, notice = conversation.calls.get(id), conversation.end(id, adapter.goes_on(event))
         if folder := adapter.folder_after(event):
             conversation.folder = folder
-        elif opened and adapter.keeps_folder and adapter.has_run(event):
-            conversation.follow(opened)
+        elif opened and (status := adapter.status(event)) is not None:
+            conversation.follow(opened, status)
         return notice
 
     def _conversation(self, adapter: Adapter, event: Json, environ: Mapping[str, str]) -> Conversation:

@@ -95,7 +95,8 @@ def install(agent):
         if (CACHE / agent.program).exists():
             return
         if "==" in agent.package:
-            steps = [[sys.executable, "-m", "venv", "python"], ["python/bin/pip", "install", "-q", agent.package]]
+            python, venv = _ENVIRON.get("REAL_AGENTS_PYTHON", sys.executable), agent.program.partition("/")[0]
+            steps = [[python, "-m", "venv", venv], [f"{venv}/bin/pip", "install", "-q", agent.package]]
         else:
             steps = [["npm", "install", "--prefix", "node", "--no-audit", "--no-fund", agent.package]]
         for step in steps:

@@ -76,6 +76,14 @@ class Chat:
         usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
         return {"id": f"chat_{number}", "object": "chat.completion", "choices": [choice], "usage": usage}
 
+    @staticmethod
+    def streamed(reply):
+        choice = reply["choices"][0]
+        choice["delta"] = choice.pop("message")
+        for call in choice["delta"].get("tool_calls", ()):
+            call["index"] = 0
+        return [reply | {"object": "chat.completion.chunk"}]
+
 
 class Gemini:
     @staticmethod
@@ -104,7 +112,8 @@ def handler(plan):
                 plan["results"] = max(plan["results"], results, key=len)
                 plan["tools"] = body["tools"]
                 call = next(iter(plan["calls"][len(results) :]), call)
-            return self.answer(api.reply(len(results), *call))
+            reply = api.reply(len(results), *call)
+            return self.answer(Chat.streamed(reply) if api is Chat and body.get("stream") else reply)
 
         def answer(self, reply):
             self.send_response(200)
