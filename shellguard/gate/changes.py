@@ -20,6 +20,7 @@ class Change(NamedTuple):
     path: str
     destination: str | None = None
     named: str = ""  # the symlink through which the program got there
+    opens: bool = False  # the program gets a descriptor through which it can overwrite the content
 
 
 Changes = Sequence[Change]
@@ -54,10 +55,10 @@ def _fixed(place: Place) -> bool:
     return _read_only(place.route.rpartition("/")[0], place.folder)
 
 
-def _change(action: Action, place: Place) -> Changes:
+def _change(action: Action, place: Place, opens: bool = False) -> Changes:
     if place.path is None or place.path.startswith(("/proc/", "/sys/")):
         return ()
-    return (Change(action, place.path, named=place.link),)
+    return (Change(action, place.path, None, place.link, opens),)
 
 
 class FileCall:
@@ -95,7 +96,7 @@ class FileCall:
             return ()
         if stat.S_IFMT(place.info.st_mode) not in (stat.S_IFREG, stat.S_IFBLK) or _read_only(place.route, place.info):
             return ()
-        return _change(action, place)
+        return _change(action, place, opens=not flags & os.O_APPEND)
 
     def create(self, base: int, address: int) -> Changes:
         place = self._place(base, address)

@@ -15,6 +15,7 @@ from shellguard.gate import git, refusal
 from shellguard.gate.abi import Machine
 from shellguard.gate.changes import CALLS, Change, Changes, FileCall
 from shellguard.gate.family import Family, Kin, Role
+from shellguard.gate.holders import Holder
 from shellguard.gate.jobs import Job, Jobs
 from shellguard.gate.names import KEY_HOLDERS, SANDBOXES, base_name
 from shellguard.gate.process import BadArgument, Memory, Process
@@ -96,8 +97,6 @@ class Desk:
             caller.step_aside()
             if not refusal.tell(process, outcome.message) and self._listener.waiting(call):
                 self._notify(outcome.message)
-        if call.name in _STARTS:
-            self._known.clear()
         if outcome is None:
             self._listener.answer(call, 0)
         elif outcome.allowed:
@@ -122,7 +121,10 @@ class Desk:
             self._note_unseen(process.name())
             return _PASS
         if start:
-            return self._start(start, process, caller)
+            try:
+                return self._start(start, process, caller)
+            finally:
+                self._known.clear()  # a thread that is not the first takes the first one's number
         return self._change(changes, process, caller) if changes else _PASS
 
     def _note_unseen(self, name: str) -> None:
@@ -169,6 +171,8 @@ class Desk:
             outcome, job = self._command(start, kin, process, caller)
         elif role is kin.role is Role.AGENT and start.name in SANDBOXES:
             outcome = _PASS  # the command inside is judged when it starts
+        elif job.run and start.is_harmless(job.run.scene.config):
+            outcome = _PASS
         else:
             run = self._jobs.enter(job)
             try:
@@ -228,8 +232,8 @@ class Desk:
     ) -> Outcome:
         if all(any(within(changes[-1].path, root) for root in roots) for roots in run.scene.safe_roots):
             changes = git.worth_saving(changes, process, run.saving)
-        messages = []
-        for action, path, destination, named in changes:
+        messages, scratch = [], run.scene.scratch
+        for action, path, destination, named, opens in changes:
             # Programs try again in other ways, and are neither asked about nor told twice.
             if (key := (process.thread, destination or path)) in job.refused:
                 return Outcome(False)
@@ -237,14 +241,16 @@ class Desk:
             if not outcome.allowed:
                 job.refused.add(key)
                 return outcome if len(job.refused) <= _MOST_TOLD else Outcome(False)
+            if opens and run.saving and not (scratch.is_bookkeeping(path) or scratch.is_temporary(path)):
+                job.opened[path] = Holder(process.pid, programs, action is Action.EDIT)
             if outcome.message:
                 messages.append(outcome.message)
         return Outcome(True, "\n".join(messages)) if messages else _PASS
 
 
 def _is_mount_point(change: Change, process: Process) -> bool:
-    """Sandboxes put empty files and folders in the project to mount on, and take them away afterwards."""
+    """Sandboxes put empty files and folders in the project to mount on, with notes of them, and remove both later."""
     if change.action not in (Action.CREATE, Action.DELETE) or process.programs[0] not in SANDBOXES:
         return False
     info = lstat(change.path)
-    return info is None or stat.S_ISDIR(info.st_mode) or not info.st_size
+    return info is None or stat.S_ISDIR(info.st_mode) or not info.st_size or "/codex-bwrap-" in change.path

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from shellguard.approvals.coverage import Coverage
+from shellguard.effects.model import Action
+from shellguard.gate.holders import Holder, stamps, still_open
 from shellguard.guard import Guard, Run
 
 PAUSE = 1.0  # seconds without a change that end a burst of edits
@@ -33,11 +35,26 @@ class Job:
     approved: Coverage = field(default_factory=Coverage)
     folders: set[str] = field(default_factory=set)
     refused: set[tuple[int, str]] = field(default_factory=set)  # thread and path, in this run
+    opened: dict[str, Holder] = field(default_factory=dict)  # existing files that were opened for writing in this run
+    carried: list[int] | None = None  # their stamps, while the run holds nothing but those taken over from the last
 
     @classmethod
     def of(cls, run: Run, cwd: str) -> Self:
         label = f"{run.label[:500]} (in the background)"
         return cls(label, cwd, run, held=True, approved=run.approved, folders=run.folders)
+
+
+def _is_timed(job: Job) -> bool:
+    return not job.held and not job.carried
+
+
+def _has_paused(job: Job) -> bool:
+    if not _is_timed(job) or time.monotonic() < job.last + job.patience:
+        return False
+    job.opened = still_open(job.opened)
+    if job.opened:  # it is still writing
+        job.last, job.patience = time.monotonic(), PAUSE
+    return not job.opened
 
 
 class Jobs:
@@ -96,6 +113,9 @@ class Jobs:
                 job.refused.clear()
                 self._open.add(job)
                 self._release(job)
+            if job.carried:
+                job.carried = None
+                self._release(job)
             job.busy += 1
             return job.run
 
@@ -107,7 +127,7 @@ class Jobs:
     def seal_ended(self, slow: Callable[[], None], but: Job | None = None) -> None:
         """Close every run that only a pause is still to close. `slow` is called before anything that takes time."""
         if len(self._open) > (but in self._open) or self._sealing.locked():
-            self._seal(lambda job: job is not but and not job.held, slow)
+            self._seal(lambda job: job is not but and not job.held and job.carried != stamps(job.opened), slow)
 
     def seal_all(self) -> None:
         self._seal(lambda job: True, lambda: None)
@@ -119,10 +139,10 @@ class Jobs:
         poll.register(self._bell, select.POLLIN)
         while True:
             with self._lock:
-                due = [job.last + job.patience - time.monotonic() for job in self._open if not job.held]
+                due = [job.last + job.patience - time.monotonic() for job in self._open if _is_timed(job)]
             if self._bell in dict(poll.poll(max(min(due), 0.05) * 1000 if due else None)):
                 os.eventfd_read(self._bell)
-            self._seal(lambda job: not job.held and time.monotonic() >= job.last + job.patience, lambda: None)
+            self._seal(_has_paused, lambda: None)
 
     def _seal(self, is_due: Callable[[Job], bool], slow: Callable[[], None]) -> None:
         if self._sealing.locked():
@@ -133,8 +153,20 @@ class Jobs:
                     slow()
                     if job.writer and os.access(f"/proc/{job.writer}", os.F_OK):
                         time.sleep(max(0, job.last + _IN_FLIGHT - time.monotonic()))
+                    self._carry_over(job)
                 if notice := self._guard.finish(run):
                     self._notify(notice)
+
+    def _carry_over(self, job: Job) -> None:
+        """Save again, for the job's next run, what it can still change in place with no further call."""
+        opened, job.opened = job.opened, {}
+        if kept := {path: holder for path, holder in still_open(opened).items() if holder.in_place}:
+            run = self.enter(job)
+            before = stamps(kept)
+            for path, holder in kept.items():
+                self._guard.admit_change(run, Action.EDIT, path, None, holder.programs)
+            job.opened, job.carried = kept | job.opened, before
+            self.leave(job)
 
     def _take(self, is_due: Callable[[Job], bool]) -> list[tuple[Job, Run]]:
         with self._lock:
@@ -150,5 +182,5 @@ class Jobs:
                 if job.held:
                     self._release(job)
                 self._open.remove(job)
-                job.run, job.patience = None, PAUSE
+                job.run, job.patience, job.carried = None, PAUSE, None
         return sorted(taken, key=lambda pair: pair[0].last)

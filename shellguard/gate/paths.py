@@ -9,6 +9,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from shellguard.disk.paths import lstat, within
@@ -138,8 +139,8 @@ def _ours(proc: str, seen: str, info: os.stat_result) -> str | None:
 
 def _candidates(proc: str, seen: str) -> Iterator[str]:
     yield seen
-    ours = _mounts("/proc/self")
-    for device, source, point in reversed(_mounts(proc)):
+    ours = _mounts(read("/proc/self/mountinfo"))
+    for device, source, point in reversed(_mounts(read(proc + "/mountinfo"))):
         if within(seen, point):
             inner = _moved(seen, point, source)
             yield from (_moved(inner, root, at) for on, root, at in ours if on == device and within(inner, root))
@@ -149,11 +150,12 @@ def _moved(path: str, old: str, new: str) -> str:
     return os.path.normpath(os.path.join(new, path[len(old) :].lstrip("/")))
 
 
-def _mounts(proc: str) -> list[tuple[str, str, str]]:
+@lru_cache(maxsize=4)
+def _mounts(table: bytes) -> list[tuple[str, str, str]]:
     """Each mount's device, the folder of that device that it shows, and where it shows it."""
 
     def text(field: bytes) -> str:
         return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), field))
 
-    rows = (line.split(b" ", 5) for line in read(proc + "/mountinfo").split(b"\n") if line)
+    rows = (line.split(b" ", 5) for line in table.split(b"\n") if line)
     return [(text(row[2]), text(row[3]), text(row[4])) for row in rows]

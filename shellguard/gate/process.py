@@ -1,6 +1,7 @@
 """Looking into a stopped process."""
 
 import errno
+import io
 import os
 import struct
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from shellguard.gate.names import program_names
 _PAGE = 4096
 # The kernel's own limits, past which it fails the call.
 _LONGEST_PATH, _LONGEST_STRING, _MOST_STRINGS = 4096, 1 << 21, 1 << 20
+_OUR_MOUNTS = os.path.realpath("/proc/self/ns/mnt").rpartition("/")[2]
 
 
 class BadArgument(Exception):
@@ -19,7 +21,7 @@ class BadArgument(Exception):
 
 
 def read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
+    with io.FileIO(path) as file:
         return file.readall()
 
 
@@ -109,6 +111,11 @@ class Process:
     @cached_property
     def programs(self) -> tuple[str, ...]:
         return program_names(self.executable, self.argv)
+
+    @cached_property
+    def shares_our_root(self) -> bool:
+        """Whether an absolute path means to it what it means to us, /proc/self aside."""
+        return os.readlink(self.proc + "/ns/mnt") == _OUR_MOUNTS and os.readlink(self.proc + "/root") == "/"
 
     def name(self) -> str:
         """The kernel's short name for it, which can be read even where nothing else can."""

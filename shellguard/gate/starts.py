@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from shellguard.config.schema import Config
+from shellguard.effects.inert import INERT
 from shellguard.effects.model import Shell
 from shellguard.gate.changes import AT_EMPTY_PATH, descriptor
 from shellguard.gate.names import base_name, is_interpreter, script_name
@@ -17,6 +19,11 @@ from shellguard.guard import Request
 SHELLS: dict[str, Literal["bash", "zsh", "sh"]] = {"bash": "bash", "zsh": "zsh", "sh": "sh", "dash": "sh"}
 SHELLS |= {"ash": "sh", "ksh": "bash", "mksh": "bash"}
 _NAMED_BY_ARGV = ("", "exe", "busybox", "toybox", "coreutils")
+# Filters and compilers: all that they can harm is files, and each file call is judged.
+_STEPS = frozenset(
+    "ar as basename c++ cat cc cc1 cc1plus clang clang++ collect2 cut date diff dirname echo egrep fgrep g++ gcc grep "
+    "head ld ld.lld ls lto1 m4 printf ranlib readlink realpath rustc tail tr".split()
+)
 _OPTION_LETTERS = {"e": "errexit", "f": "noglob", "u": "nounset", "C": "noclobber"}
 
 
@@ -63,12 +70,26 @@ class Start:
     route: str
     info: os.stat_result
     argv: list[str]
-    environ: dict[str, str]
-    cwd: str
+    process: Process
+    envp: tuple[int, int]  # its address, and the size of a pointer
 
     def __post_init__(self) -> None:
         self.name = base_name(self.argv[0])
         self.shell = shell_call(self.argv) if self.name in SHELLS else None
+
+    @cached_property
+    def environ(self) -> dict[str, str]:
+        with Memory(self.process.thread) as memory:
+            return {key: value for key, _, value in (pair.partition("=") for pair in memory.strings(*self.envp))}
+
+    @cached_property
+    def cwd(self) -> str:
+        return folder_of(self.process.proc)
+
+    def is_harmless(self, config: Config) -> bool:
+        """Whether the guard can have nothing to say of it as a step of a line. A build starts thousands of these."""
+        has_own_rules = config.approvals.deny or config.approvals.rules or config.tools.disabled
+        return not has_own_rules and (self.name in _STEPS or self.name in INERT)
 
     @property
     def identity(self) -> str | None:
@@ -114,6 +135,9 @@ def read_start(call: Call, process: Process, memory: Memory) -> Start | None:
     else:
         base, address, arguments, environment, flags = call.arguments[:5]
     name = memory.path(address)
+    is_plain = name.startswith("/") and not name.startswith(("/proc/", "/dev/"))
+    if is_plain and not os.access(name, os.F_OK) and process.shares_our_root:
+        return None
     place = locate(process.proc, descriptor(base), name, True) if name or flags & AT_EMPTY_PATH else None
     if not (place and place.info and stat.S_ISREG(place.info.st_mode) and place.info.st_mode & 0o111):
         return None
@@ -122,5 +146,4 @@ def read_start(call: Call, process: Process, memory: Memory) -> Start | None:
     called = name.rpartition("/")[2]
     if called not in _NAMED_BY_ARGV and called != argv[0].rpartition("/")[2]:
         argv[0] = name
-    environ = {key: value for key, _, value in (pair.partition("=") for pair in memory.strings(environment, call.word))}
-    return Start(place.path or name, place.route, place.info, argv, environ, folder_of(process.proc))
+    return Start(place.path or name, place.route, place.info, argv, process, (environment, call.word))

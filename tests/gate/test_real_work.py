@@ -79,7 +79,8 @@ def test_pytest_with_temporary_env_files(world, tmp_path):
 
 def test_git(world, home):
     out = works(
-        "git clone -q ../origin.git ../copy && cd ../copy && echo 1 > a && git add a && git commit -qm A && git push -q",
+        "git clone -q ../origin.git ../copy",
+        "cd ../copy && echo 1 > a && git add a && git commit -qm A && git push -q",
         "git stash -q -u && git pull -q --rebase && git switch -q spike && git rebase -q main",
         "git switch -q main && git stash pop -q && git gc -q && git fsck",
         "git worktree add -q ../side spike && git worktree remove ../side",

@@ -49,6 +49,27 @@ def test_a_pause_closes_a_burst_of_edits(world, home):
     assert sizes() == [1, 1]
 
 
+def test_a_slow_write_is_one_checkpoint(world):
+    agent("""
+        with open("src/main.py", "r+") as file:
+            time.sleep(1.5)
+            file.write("late")
+    """)
+    assert sizes() == [1]
+    undo()
+    assert (world / "src/main.py").read_text() == "only copy of src/main.py\n"
+
+
+def test_a_file_that_stays_open_across_commands_can_still_be_undone(world):
+    agent("""
+        file = open("src/main.py", "r+b", buffering=0)
+        sh("true"); sh("true"); file.write(b"1"); sh("true"); file.write(b"2")
+    """)
+    for expected in ("1nly", "only"):
+        undo()
+        assert (world / "src/main.py").read_text().startswith(expected)
+
+
 @pytest.mark.parametrize(
     "launcher",
     [

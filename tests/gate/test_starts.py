@@ -99,6 +99,12 @@ def test_sudo_is_refused_without_an_ask(project, tmp_path):
     assert not (project / "started").exists()
 
 
+def test_a_users_rule_holds_for_a_harmless_program_in_a_script(project, home):
+    configure(home, "approvals:\n  deny: ['cat README*']\n")
+    put(project / "show.sh", "cat README.md")
+    assert is_refusal(agent("report(sh('sh show.sh'))").reports[0], "user.deny")
+
+
 def test_gits_own_children_inherit_its_verdict(world, home):
     configure(home, "approvals:\n  deny: ['git reset --hard*']\n")
     [result] = agent("report(sh('git stash -q'))").reports
