@@ -1,4 +1,4 @@
-"""What the hooks add to an agent's `bash -c`, to a typed line and to shell start, and what the resident process costs."""
+"""What the hooks add to an agent's `bash -c`, to a typed line and to shell start, and the resident process's cost."""
 
 import os
 import statistics

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2015,SC2154
 # The rest of transport.bash: questions from the server, a slow server, and a missing one.
 
 # Reads replies until the last. The request file is on stdout, the bell on 8 and the replies on 7.

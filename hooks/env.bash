@@ -1,6 +1,11 @@
 # shellcheck shell=bash disable=SC1090,SC1091,SC2086
 # BASH_ENV below `shellguard wrap`: every bash that is not interactive reads this before its commands.
-{ __sg_last=$_ __sg_flags=${-//[!ax]/}; set +ax; } 2>/dev/null
+{
+  __sg_last=$_
+  [[ $0 == "${SHELLGUARD_WRAP:-?}"/*/bash ]] && unset -v __sg_last && return # the shim; the shell itself comes next
+  __sg_flags=${-//[!ax]/}
+  set +ax
+} 2>/dev/null
 if [[ ${SHELLGUARD_BASH_ENV-} && $- != *[ip]* ]]; then
   __sg_hooks=$SHELLGUARD_BASH_ENV
   [[ $__sg_hooks != *[\$\`]* ]] || __sg_hooks=${__sg_hooks@P}

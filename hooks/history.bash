@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2128,SC2154,SC2178
 # How the line is seen. History is the only place where bash shows it whole before it runs. So a line that the user
 # keeps out is let in, and taken out again before it runs; HISTCONTROL and HISTIGNORE keep their values all the while.
 # With no history to read, the text is taken from the line editor when Enter is pressed.
@@ -74,9 +74,20 @@ __sg_count_entries() {
 
 # Sets __sg_number and __sg_entry to the newest entry.
 __sg_read_entry() {
-  local __sg_time=''
-  __sg_entry=$({ builtin unset -v HISTTIMEFORMAT; builtin history 1 >&6; } 6>&1 >/dev/null)
-  [[ ${HISTTIMEFORMAT-} && ${HISTTIMEFORMAT@a} == *r* ]] && builtin printf -v __sg_time "%($HISTTIMEFORMAT)T" -1
+  local __sg_time='' __sg_file=$__sg_io/entry$$
+  if [[ ${HISTTIMEFORMAT-} && ${HISTTIMEFORMAT@a} == *r* ]]; then
+    builtin printf -v __sg_time "%($HISTTIMEFORMAT)T" -1
+  elif [[ ${HISTTIMEFORMAT-} ]]; then
+    local HISTTIMEFORMAT=''
+  fi
+  # A file in the server's folder saves a fork.
+  if [[ -O $__sg_io/bell ]] && builtin history 1 >|"$__sg_file"; then
+    IFS='' builtin read -rd '' __sg_entry <"$__sg_file"
+    : >|"$__sg_file"
+    [[ $__sg_entry ]] && __sg_entry=${__sg_entry:0:-1}
+  else
+    __sg_entry=$({ builtin history 1 >&6; } 6>&1 >/dev/null)
+  fi
   # Patterns are slow on a long text, so only its start is searched.
   __sg_number=${__sg_entry:0:12}
   __sg_number=${__sg_number%%[0-9][ \*]*}

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2034,SC2154
+# shellcheck shell=bash disable=SC2004,SC2015,SC2016,SC2034,SC2154
 # Hooks the lines of an interactive bash. PS0 is expanded after a whole line is parsed and before any of it runs, and
 # an arithmetic error there discards the line. So __sg_check, in a subshell, prints the start of an expression:
 # assignments for this shell, then a name to which PS0 assigns 1. If it prints nothing, that is an error too.
@@ -6,7 +6,7 @@ declare -gr stopped_by_shellguard=0 __sg_run=$$.$RANDOM __sg_session __sg_caller
 declare -gai __sg_gate=()
 declare -ga __sg_none=() __sg_pipes=()
 # These are arrays of one, which `set -a` does not export.
-declare -ga __sg_{lines,count,prompted,open,ran,wary,watched,watched_number,gone,errexit,drop}=0 __sg_{verb,text,state}
+declare -ga __sg_{lines,count,prompted,open,ran,wary,watched,watched_number,gone,errexit,drop,job}=0 __sg_{verb,text,state}
 export -n __sg_python __sg_key
 __sg_command_number='\#'
 # Bash 5.2 loses a trap that is pending while it parses `$(`, so this has backticks and comes last in PS0.
@@ -48,7 +48,7 @@ __sg_check() {
 }
 
 __sg_prompt() {
-  local __sg_status=$? __sg_statuses=("${PIPESTATUS[@]}") __sg_place __sg_describe='' __sg_export=${-//[!a]/}
+  local __sg_status=$? __sg_statuses=("${PIPESTATUS[@]}") __sg_place __sg_describe=__sg_job_left __sg_export=${-//[!a]/}
   builtin set +a
   __sg_pipes=()
   for __sg_place in "${!__sg_statuses[@]}"; do __sg_pipes+=("PIPESTATUS[$__sg_place]=${__sg_statuses[__sg_place]},"); done
@@ -60,11 +60,18 @@ __sg_prompt() {
     __sg_send end && [[ $__sg_text ]] && builtin printf '%s\n' "$__sg_text" >&5
   fi
   ((__sg_gone)) && __sg_gone=0 && __sg_become off
-  __sg_gate=() __sg_prompted=1 __sg_wary=0
+  __sg_gate=() __sg_job=${!:-} __sg_prompted=1 __sg_wary=0
   __sg_arm_ps0
   [[ $__sg_state == off ]] || __sg_watch_lines
   [[ -z $__sg_export ]] || builtin set -a
   return "$__sg_status"
+}
+
+# A job that the line left running or stopped may not have done its damage yet.
+__sg_job_left() {
+  builtin printf job=
+  if ((__sg_status > 144)); then builtin jobs -p %+; elif [[ ${!:-} != "$__sg_job" ]]; then builtin echo "$!"; fi
+  builtin printf '\0'
 }
 
 __sg_before_line() {

@@ -1,7 +1,7 @@
 # Hooks the lines of an interactive zsh. `preexec` gets the whole line, with aliases expanded, but cannot stop it.
 # A DEBUG trap that returns non-zero can, so a refusal sets one for a single use.
 typeset -gr __sg_run __sg_session __sg_caller __sg_io
-typeset -g __sg_open=
+typeset -g __sg_open= __sg_job=
 export SHELLGUARD_RUN=$__sg_run SHELLGUARD_STATUS=$__sg_state
 
 # Messages go to descriptor 5, since stderr is hidden from `set -x`.
@@ -62,6 +62,7 @@ __sg_refuse() {
 
 __sg_precmd() {
   {
+    builtin local -a __sg_status=($?)
     if [[ -n ${__sg_put_back-} ]]; then
       builtin setopt no_local_options no_local_traps
       builtin eval "${(F)__sg_put_back[@]}"
@@ -74,16 +75,26 @@ __sg_precmd() {
 
 __sg_report_end() {
   builtin emulate -L zsh
-  [[ -n $__sg_open ]] && __sg_open= && __sg_send end && [[ -n $__sg_text ]] && builtin print -ru5 -- $__sg_text
+  # A job that the line left running or stopped may not have done its damage yet.
+  local __sg_left=${!:#$__sg_job}
+  (( __sg_status[1] > 144 )) && __sg_left=${${${(M)${(v)jobstates}:#suspended:+:*}#*:*:}%%=*}
+  __sg_job=$!
+  [[ -n $__sg_open ]] && __sg_open= && __sg_send end job=$__sg_left && [[ -n $__sg_text ]] &&
+    builtin print -ru5 -- $__sg_text
   return 0
 }
 
-# Each of the two puts the other back, should a plugin replace its list.
+# Each hook puts the others back, should a plugin replace a list.
 __sg_arm() {
   builtin emulate -L zsh
-  typeset -ga preexec_functions precmd_functions
+  typeset -ga preexec_functions precmd_functions zshaddhistory_functions
+  (( $zshaddhistory_functions[(I)__sg_keep] )) || zshaddhistory_functions+=(__sg_keep)
   [[ $preexec_functions[-1] == __sg_preexec ]] || preexec_functions=(${preexec_functions:#__sg_preexec} __sg_preexec)
   (( $precmd_functions[(I)__sg_precmd] )) || precmd_functions=(__sg_precmd $precmd_functions)
+}
+
+__sg_keep() {
+  { __sg_arm; return 0 } 2>/dev/null
 }
 
 __sg_become() {

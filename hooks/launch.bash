@@ -1,6 +1,12 @@
 # shellcheck shell=bash disable=SC2154
 # The rest of shim.bash: reads bash's options, and makes the shell that they ask for load the hooks.
 __sg_options=() __sg_letters=''
+# A bash that runs a script, as this one does, drops the prompts from its environment.
+if [[ -r /proc/$$/environ ]]; then
+  while IFS='' read -rd '' __sg_word; do
+    [[ $__sg_word != PS[12]=* ]] || export "${__sg_word?}"
+  done <"/proc/$$/environ"
+fi
 while [[ ${1-} == [-+]* ]]; do
   __sg_options+=("$1")
   case $1 in
@@ -22,4 +28,4 @@ elif [[ $__sg_letters != *[clp]* ]]; then
   export SHELLGUARD_BASHRC=${__sg_rc-~/.bashrc}
   __sg_rc=$__sg_hooks/rc.bash
 fi
-exec -a bash "$BASH" ${__sg_rc+--rcfile "$__sg_rc"} "${__sg_options[@]}" "$@"
+exec -a bash "$BASH" ${__sg_rc+--rcfile "$__sg_rc"} ${__sg_options[@]+"${__sg_options[@]}"} "$@"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Stands in for bash below `shellguard wrap`, for the kinds of shell that do not read BASH_ENV.
-# The copy gets a first line that names the real bash, with -p so that this script loads no hook itself.
+# The copy gets a first line that names the real bash.
 [[ (${1-} == -c || ${1-} == -lc) && ${2-} != [-+]* || ${1--} != [-+]* ]] && exec -a bash "$BASH" "$@"
 __sg_hooks=${0%/*}/hooks
 # shellcheck source=hooks/launch.bash

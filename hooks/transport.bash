@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2094,SC2154
 # Talks to the server in $__sg_io; see shellguard/server/protocol.py. Builtins only, no fork, bash 3.2 or newer.
 # Every `bash -c` parses this file, so all but the usual exchange is in dialogue.bash.
 

@@ -120,6 +120,8 @@ class HookServer:
         notes = [self._end(message, slot)[1]]  # of the line before, if the shell never said that it ended
         self.runs.settle()
         lines, pid = [live.line], self._pid(message, "pid")
+        if "typed" in message:
+            self.runs.end_others(pid)
         if message["unseen"] or "line" not in message:
             lines = [UNSEEN]
             notes.append(f"shellguard: cannot see this line: {visible(message['unseen'])}")
@@ -141,7 +143,8 @@ class HookServer:
             run = outcome.run
         if not run or run is parent:
             return "join", _joined(notes)
-        self.runs.begin(message["run"], guard, run, pid)
+        # A typed line that killed the hook is never ended, and must not vouch for the lines after it.
+        self.runs.begin(message["run"], guard, run, pid, "typed" not in message or live.names_us())
         return "allow", _joined(notes)
 
     def _parent(self, message: Message, pid: int) -> tuple[Guard, Run] | None:
@@ -160,7 +163,7 @@ class HookServer:
         return None
 
     def _end(self, message: Message, slot: Slot) -> Reply:
-        notice = self.runs.end(message["run"])
+        notice = self.runs.end(message["run"], message.number("job"))
         if self._wrapper and notice:
             self._wrapper.notify(notice)
             return "done", ""
@@ -187,7 +190,8 @@ class HookServer:
         return "done", ""
 
     def _state(self, message: Message, slot: Slot) -> Reply:
-        state = {"pid": os.getpid(), "wrapped": bool(self._guard), "live": bool(self.runs.get(message["run"]))}
+        running = self.runs.get(message["run"])
+        state = {"pid": os.getpid(), "wrapped": bool(self._guard), "live": bool(running and running.may_ask)}
         session = guard.session if (guard := self._guard or self.sessions.get(message["session"])) else None
         names = ("id", "person", "attendance", "mode", "yolo", "safe_roots", "profile", "gated", "agent")
         return "done", json.dumps({**state, "session": session and {name: getattr(session, name) for name in names}})

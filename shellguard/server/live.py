@@ -31,6 +31,7 @@ _NAME = re.compile(r"(?<!\w)[A-Za-z_]\w{0,199}", re.ASCII)
 _WORD = re.compile(r"[^\s;&|()<>`$={}\[\]*?\0]+")
 _QUOTES = str.maketrans("", "", "\"'\\")
 _DEFINED = re.compile(r"^(?:declare -f\S* |alias (?:-- )?)?([^=\s]+)", re.M)
+_US = re.compile(r"(?<![\w.-])(?:shellguard(?![\w/-])|status\b)")
 _COMMAND_START = r"(?:^|[;&|({\n]|\b(?:builtin|command|then|do|else) )[ \t]{0,20}"
 _FC = r"fc(?=$|[\s;&|])(?! +-\w*[lpPRWAI])"
 _RERUNS = {"bash": re.compile(_COMMAND_START + _FC), "zsh": re.compile(rf"{_COMMAND_START}(?:{_FC}|r(?=$|[\s;&|]))")}
@@ -68,6 +69,9 @@ class Live:
         """`fc` and zsh's `r` run an old line, perhaps edited, without showing it to any hook."""
         pattern = _RERUNS["zsh" if self.message["shell"] == "zsh" else "bash"]
         return "typed" in self.message and any(map(pattern.search, (self.line, *self.aliases.values())))
+
+    def names_us(self) -> bool:
+        return any(map(_US.search, (self.line, *self.aliases.values(), *self.functions.values())))
 
     def shell(self) -> Shell:
         message = self.message

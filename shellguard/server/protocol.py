@@ -37,7 +37,7 @@ class Message:
         return self._fields.get(key, [])
 
     def number(self, key: str) -> int:
-        text = self[key]
+        text = self[key].strip()
         return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else 0
 
 

@@ -18,6 +18,7 @@ class Running:
     guard: Guard
     run: Run
     pid: int
+    may_ask: bool  # it may be the line that asks for the state
     outer: Run | None = None  # what the gate had this process down for
     exit: int | None = None  # becomes readable when the process ends
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -41,8 +42,8 @@ class Runs:
     def start(self) -> None:
         self._watcher.start()
 
-    def begin(self, token: str, guard: Guard, run: Run, pid: int) -> None:
-        running = Running(token, guard, run, pid, guard.running.get(pid))
+    def begin(self, token: str, guard: Guard, run: Run, pid: int, may_ask: bool) -> None:
+        running = Running(token, guard, run, pid, may_ask, guard.running.get(pid))
         with running.lock:
             if (known := self._open.setdefault(token, running)) is running:
                 guard.running[pid] = run
@@ -51,12 +52,26 @@ class Runs:
                     self._exits.register(running.exit, selectors.EVENT_READ, running)
         if known is not running:
             self._finish(known)
-            self.begin(token, guard, run, pid)
+            self.begin(token, guard, run, pid, may_ask)
 
-    def end(self, token: str) -> str:
-        """Seal the line that a shell has finished, and give the notice about it."""
-        running = self._open.get(token)
-        return self._finish(running, tell=False) if running else ""
+    def end(self, token: str, job: int = 0) -> str:
+        """Seal the line that a shell has finished, and give the notice about it. A job that it left puts that off."""
+        if not (running := self._open.get(token)):
+            return ""
+        session = running.guard.session
+        # Where whole projects are saved, a server in the background would claim every later change as its own.
+        if job and running.run.saving and not (session.gated or session.watch_project) and is_alive(job):
+            with running.lock:
+                if self._open.get(token) is running:
+                    self._forget(running)
+                    self.begin(running.run.id, running.guard, running.run, job, False)
+            return ""
+        return self._finish(running, tell=False)
+
+    def end_others(self, pid: int) -> None:
+        """Seal the line in which a shell replaced itself with `exec`."""
+        for running in [one for one in list(self._open.values()) if one.pid == pid]:
+            self._finish(running)
 
     def settle(self) -> None:
         """Return once every run whose shell has ended is sealed."""
@@ -89,17 +104,20 @@ class Runs:
             notice = running.guard.finish(running.run)
             if notice and tell:
                 self._notify(notice)
-            if running.guard.running.get(running.pid) is running.run:
-                if running.outer and not running.outer.ended:
-                    running.guard.running[running.pid] = running.outer
-                else:
-                    running.guard.running.pop(running.pid, None)
-            if running.exit is not None:
-                with suppress(KeyError):
-                    self._exits.unregister(running.exit)
-                os.close(running.exit)
-            del self._open[running.token]
+            self._forget(running)
             return notice
+
+    def _forget(self, running: Running) -> None:
+        if running.guard.running.get(running.pid) is running.run:
+            if running.outer and not running.outer.ended:
+                running.guard.running[running.pid] = running.outer
+            else:
+                running.guard.running.pop(running.pid, None)
+        if running.exit is not None:
+            with suppress(KeyError):
+                self._exits.unregister(running.exit)
+            os.close(running.exit)
+        del self._open[running.token]
 
 
 def is_alive(pid: int) -> bool:

@@ -9,7 +9,10 @@ from shellguard.guard import Guard, Request
 from shellguard.session import Session
 
 # Only judged. One for each parser, and the commonest programs.
-_LINES = ("cd /nonexistent && ls *.a | grep b > c; git status", "[[ -e /nonexistent ]] && rm -r /nonexistent/{a,b}")
+_LINES = (
+    "cd /nonexistent && ls *.a | grep b > c; git status; git checkout -- a",
+    "case a in a) rm -r /nonexistent/{a,b}[[:alpha:]];; esac",
+)
 
 
 def warm_up() -> None:
@@ -18,5 +21,6 @@ def warm_up() -> None:
         guard = Guard(Session("warm-up"))
         for line in _LINES:
             guard.judge(Request(Shell("/"), line))
-        importlib.import_module("shellguard.checkpoints.store")
+        for module in ("shellguard.checkpoints.store", "pygit2"):
+            importlib.import_module(module)
     gc.freeze()

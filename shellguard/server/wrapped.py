@@ -58,12 +58,12 @@ def _shim(folder: str, bash: str | None, name: str) -> str | None:
     if not os.path.exists(shim):
         os.symlink(places.hooks_dir(), os.path.join(place, "hooks"))
         with open(shim, "wb", opener=lambda path, flags: os.open(path, flags, 0o700)) as file:
-            file.write(os.fsencode(f"#!{_behind(bash)} -p\n") + (places.hooks_dir() / "shim.bash").read_bytes())
+            file.write(os.fsencode(f"#!{_behind(bash)} --norc\n") + (places.hooks_dir() / "shim.bash").read_bytes())
     return shim if os.access(shim, os.X_OK) else None
 
 
 def _behind(bash: str) -> str:
     """The real bash, where this one is the shim of a `wrap` further out."""
     with open(bash, "rb") as file:
-        first = re.match(rb"#!(\S+) -p\n", file.read(512))
+        first = re.match(rb"#!(\S+) --norc\n", file.read(512))
     return os.fsdecode(first[1]) if first else bash

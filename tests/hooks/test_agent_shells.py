@@ -113,6 +113,12 @@ def test_nothing_of_the_hook_is_left_in_the_shell(env, flags):
     assert (hooked.stdout, hooked.stderr.count("\n")) == (bare.stdout, bare.stderr.count("\n"))
 
 
+def test_exported_options_and_functions_pass_the_shim(env):
+    more = {"SHELLOPTS": "pipefail", "BASH_FUNC_make%%": "() { touch refused; }"}
+    assert start(env | more, "bash", "-c", "false | true").returncode == 1
+    assert start(env | more, "bash", "-c", "make").returncode == 126
+
+
 def test_a_socket_on_stdin(env):
     one, other = socket.socketpair()
     with one, other:
@@ -157,6 +163,7 @@ def test_commands_on_stdin_run_as_without_the_hook(env, name, text):
     ("argv", "rc"),
     [
         (["bash"], "PROMPT_COMMAND=true HISTCONTROL=ignoreboth"),
+        (["bash", "--norc"], ""),
         ([PROGRAMS["bash"]], ""),
         ([PROGRAMS["bash"], "--norc", "--noprofile"], ""),
         (["zsh"], ""),

@@ -164,7 +164,7 @@ def test_pasted_lines(home, name):
         ("bash", "readonly HISTTIMEFORMAT='%T '"),
         ("bash", "trap - URG; source ~/.bashrc"),
         ("zsh", "precmd_functions=()"),
-        ("zsh", "preexec_functions=()"),
+        ("zsh", "preexec_functions=() precmd_functions=()"),
         ("zsh", "source ~/.zshrc"),
     ],
 )

@@ -1,5 +1,6 @@
 """What a person does in a hooked shell: answer prompts, switch the guard, get a file back."""
 
+import os
 import subprocess
 
 import pytest
@@ -37,6 +38,24 @@ def test_a_deleted_folder_is_reported_and_comes_back(project, name):
         assert not (project / "drafts").exists()
         shell.run("shellguard undo --yes")
     assert (project / "drafts/plan.txt").read_text() == "only here"
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_job_that_outlasts_its_line_can_be_undone(project, name, stopped):
+    (project / "plan.txt").write_text("only here")
+    os.mkfifo(project / "go")
+    write_rc(name)
+    with Terminal(name) as shell:
+        line = "(echo wait''ing; read word <go; rm plan.txt)"
+        shell.send(f"{line}\r" if stopped else f"{line} >/dev/null &\r")
+        if stopped:
+            shell.expect("waiting")
+            shell.send("\x1a")
+        shell.finish()
+        shell.run("bg; echo >go; wait")
+        assert not (project / "plan.txt").exists()
+        shell.run("shellguard undo --yes")
+    assert (project / "plan.txt").read_text() == "only here"
 
 
 def test_off_on_and_yolo(home, name):
