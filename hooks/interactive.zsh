@@ -76,7 +76,8 @@ __sg_precmd() {
 __sg_report_end() {
   builtin emulate -L zsh
   # A job that the line left running or stopped may not have done its damage yet.
-  local __sg_left=${!:#$__sg_job}
+  local __sg_left=$!
+  [[ $__sg_left != "$__sg_job" ]] || __sg_left=
   (( __sg_status[1] > 144 )) && __sg_left=${${${(M)${(v)jobstates}:#suspended:+:*}#*:*:}%%=*}
   __sg_job=$!
   [[ -n $__sg_open ]] && __sg_open= && __sg_send end job=$__sg_left && [[ -n $__sg_text ]] &&
