@@ -108,7 +108,7 @@ class Draft:
         self._room = int(self._limits.max_total_size_mb * MB)
         self._spare, self._spare_for_moves = Allowance(), Allowance()
         self._outputs, self._moves = Outputs(), Moves()
-        self._wanted: dict[str, str] = {}  # files whose content is not saved: identity -> why
+        self._wanted: dict[str, tuple[str, str]] = {}  # files whose content is not saved: identity -> path, why
         self._plain: set[str] = {""}  # folders with no link in their path
 
     @contextmanager
@@ -234,7 +234,7 @@ class Draft:
     def _note_unsaved(self, files: dict[str, Entry], quiet: bool) -> None:
         """With `quiet`, naming the gaps is left to `_fill`, which comes next unless the files are only moving."""
         for path, entry in files.items():
-            self._wanted[entry.identity] = entry.why
+            self._wanted[entry.identity] = (path, entry.why)
             if not quiet:
                 self._gaps.append(Gap(path, entry.why, entry.why in REGENERABLE))
 
@@ -255,9 +255,11 @@ class Draft:
                 if not stat.S_ISREG(info.st_mode):
                     continue
                 entry = entries.describe(inner, info)
-                if (why := self._wanted.get(entry.identity)) is None:
+                if entry.identity not in self._wanted:
                     continue
-                if why != OUTPUT and self._outputs.root(inner, False) and not self._spare.take(entry.size):
+                # What counts is where it came from: work that was moved into build/ is still work.
+                first, why = self._wanted[entry.identity]
+                if why != OUTPUT and self._outputs.root(first, False) and not self._spare.take(entry.size):
                     why = OUTPUT
                 entry = entry._replace(why=why) if why == OUTPUT else self._copy(inner, entry)
                 if entry.data is not None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from shellguard.checkpoints import entries, history
-from shellguard.checkpoints.budget import Meter, Progress
+from shellguard.checkpoints.budget import SMALL_BYTES, Meter, Progress
 from shellguard.checkpoints.draft import Draft
 from shellguard.checkpoints.entries import Entry, Unsaved, is_dir, is_file, parent_of
 from shellguard.checkpoints.folders import Folders
@@ -113,12 +113,14 @@ class _Restore:
             raise ShellguardError("it changed while the restore was waiting")
 
     def _save(self, step: Step) -> None:
-        path, now, _ = step
-        if is_dir(now) or _keeps_content(step):
-            self._draft.save_modes([path], False)  # a folder that goes is saved once it is empty
-            return
+        path, now, target = step
         if source := _source(step):
             gaps = self._draft.save_move(source, path, self._progress)
+        elif is_dir(now) or _keeps_content(step):
+            self._draft.save_modes([path], False)  # a folder that goes is saved once it is empty
+            if now and target and is_file(now) and now.mtime != target.mtime and now.size <= SMALL_BYTES:
+                self._draft.save([path])  # for its time
+            return
         elif path in self._sources or self._is_in_new_folder(step):
             return
         else:

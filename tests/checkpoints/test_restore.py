@@ -146,3 +146,17 @@ def test_a_new_repository_with_later_commits_stays_whole(project):
     git("fresh", "commit", "-q", "--allow-empty", "-m", "Two")
     assert list(undo().kept) == [f"{project}/fresh/.git"]
     assert git("fresh", "log", "--format=%s") == "Two\nOne\n"
+
+
+def test_work_moved_into_build_output_and_deleted_there_returns(project):
+    with open(put(project / "video"), "wb") as file:
+        file.truncate(20 << 20)
+    os.mkdir("build")
+    draft = begin()
+    assert draft.save_move("video", "build/video") == []
+    os.rename("video", "build/video")
+    assert all(gap.regenerable for gap in draft.save(["build"]))
+    shutil.rmtree("build")
+    draft.seal()
+    undo()
+    assert os.path.getsize("video") == 20 << 20

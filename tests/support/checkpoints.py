@@ -41,7 +41,8 @@ def sh(line, *paths, **details):
 
 def revert(checkpoints, only=(), force=False):
     plan = make_plan(store().objects, checkpoints, [str(path) for path in only], force)
-    assert restore(store(), plan, label="undo", cwd="/", session="one") == {}
+    failed = restore(store(), plan, label="undo", cwd="/", session="one")
+    assert not failed, failed
     return plan
 
 
