@@ -26,12 +26,13 @@ def command(fix: bool, as_json: bool, timeout: float) -> None:
     It sends harmless probes through your own bash and zsh, wrap, the gate, connected agents, and a checkpoint and
     restore. The exit status is 1 if a check fails; warnings and notes leave it 0.
     """
+    from shellguard.cli._restore import here
     from shellguard.upkeep import doctor
 
-    results = doctor.examine(timeout)
+    results = doctor.examine(here(), timeout)
     fixed = doctor.mend(results) if fix else []
     if fixed:
-        results = doctor.examine(timeout)
+        results = doctor.examine(here(), timeout)
     failures, warnings = (sum(result.level == level for result in results) for level in ("failure", "warning"))
     if as_json:
         click.echo(json.dumps({"healthy": not failures, "checks": [one.as_json() for one in results], "fixed": fixed}))

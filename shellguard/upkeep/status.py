@@ -139,11 +139,15 @@ def _checkpoints(seen: overview.Overview, is_guarded: bool) -> Layer:
 
 def _agents() -> Layer:
     from shellguard.agents.connect import connected
+    from shellguard.agents.probe import faults
 
     try:
         names = connected()
+        broken = [f"{name} is not guarded ({fault})" for name in names for fault in faults(name)]
     except (ShellguardError, OSError) as error:
         return Layer(False, f"an agent's settings cannot be read: {error}", "mend them, then run `shellguard doctor`")
+    if broken:
+        return Layer(False, "; ".join(broken), "mend that, then run `shellguard doctor`")
     return Layer(bool(names), f"connected: {', '.join(names)}" if names else "none is connected")
 
 

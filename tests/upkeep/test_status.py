@@ -72,7 +72,7 @@ def test_variables_that_outlive_the_hook_do_not_count():
         terminal.run("PS1='<$?>ready% ' bash --norc")
         assert "started bash, but does not see" in typed(terminal)["problems"][0]
         terminal.run("exit")
-        terminal.run("preexec_functions=() precmd_functions=()")
+        terminal.run("preexec_functions=() precmd_functions=() zshaddhistory_functions=()")
         assert typed(terminal)["degraded"]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from shellguard import config, places
 from shellguard.approvals.origin import inside_agent
+from shellguard.disk.project import project_root
 from shellguard.errors import ConfigError, ShellguardError
 from shellguard.gate.gate import unavailable
 from shellguard.upkeep.doctor import agents, audit, shells, store, wrapping
@@ -16,14 +17,16 @@ from shellguard.upkeep.doctor.result import Result
 Check = Callable[[], Iterable[Result]]
 
 
-def examine(timeout: float) -> list[Result]:
+def examine(cwd: str, timeout: float) -> list[Result]:
     if inside_agent():
         raise ShellguardError(
             "doctor tests the person's own shells, so run it outside `shellguard wrap`; "
             "`shellguard status` shows what guards this one"
         )
+    project = project_root(cwd)
     try:
-        settings = config.load(places.profile())
+        config.load(places.profile(), project)
+        settings = config.load(places.profile())  # a project's file could hide what the user's loosens
     except ConfigError:  # the audit names it
         settings = None
     no_gate = unavailable()  # it forks, so it comes before any thread
@@ -38,7 +41,7 @@ def examine(timeout: float) -> list[Result]:
             "agents": agents.check,
             "checkpoints": partial(store.check_restore, scratch),
             "store": store.check_store,
-            "config": partial(audit.check_config, settings),
+            "config": partial(audit.check_config, settings, project),
             "permissions": audit.check_permissions,
             "environment": audit.check_environment,
         }
@@ -52,8 +55,10 @@ def examine(timeout: float) -> list[Result]:
 def _run(name: str, check: Check) -> list[Result]:
     try:
         return list(check())
-    except (ShellguardError, OSError, ImportError) as error:
+    except (ShellguardError, OSError) as error:
         return [Result(name, "failure", str(error))]
+    except Exception as error:  # a broken library, say: the other checks still count
+        return [Result(name, "failure", f"the check itself failed: {error!r}")]
 
 
 def mend(results: list[Result]) -> list[str]:

@@ -13,7 +13,7 @@ from shellguard import places, rules
 from shellguard.config import files
 from shellguard.config.schema import Allowed, Config
 from shellguard.disk.paths import shorten
-from shellguard.disk.project import is_too_broad, project_root
+from shellguard.disk.project import is_too_broad
 from shellguard.errors import ConfigError
 from shellguard.redact import redact
 from shellguard.rules.rule import Level as RuleLevel
@@ -29,11 +29,7 @@ _WILD = re.compile(r"[*?\[]")
 _COMPOUND = re.compile(r"[;&|<>`$\n]")
 
 
-def check_config(settings: Config | None) -> list[Result]:
-    try:
-        project = project_root(os.getcwd())
-    except FileNotFoundError:
-        project = "/"
+def check_config(settings: Config | None, project: str) -> list[Result]:
     found = [Result("config", _LEVELS[level], text) for level, text in review(places.profile(), project)]
     found += _credentials()
     if settings:

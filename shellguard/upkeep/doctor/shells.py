@@ -153,7 +153,7 @@ def _unguarded(name: str, file: Path, state: str, terminal: Terminal) -> Result:
     if state == "off":
         detail, remedy = "it is switched off as it starts", "Look for `shellguard off` in its start-up files."
     else:
-        names = "PS0 and PROMPT_COMMAND" if name == "bash" else "preexec_functions and precmd_functions"
+        names = "PS0 and PROMPT_COMMAND" if name == "bash" else "preexec_functions"
         detail = f"the hook is loaded, and then loses its place in {names}"
         remedy = f"Move the block to the end of {_short(file)}."
     return Result(name, "failure", f"NOT guarded: {detail}", remedy)

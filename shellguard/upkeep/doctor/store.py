@@ -58,7 +58,8 @@ def check_store() -> Iterator[Result]:
         return
     if damaged:
         detail = f"{count(damaged, 'checkpoint')} of the newest {_NEWEST} cannot be restored in full"
-        yield Result("store", "failure", detail, "`shellguard checkpoints prune` drops what is damaged.")
+        remedy = "Check the disk, and restore what you still need. `shellguard checkpoints clear` then starts afresh."
+        yield Result("store", "failure", detail, remedy)
     elif (free := objects.free_space()) < _LITTLE_ROOM:
         yield Result("store", "warning", f"only {size(free)} is free for {where}", "Free some space on that disk.")
     else:

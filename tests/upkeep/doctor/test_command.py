@@ -157,14 +157,14 @@ def test_a_store_that_is_unusable_or_damaged(harm, project):
 )
 def test_the_audit_warns(text, finding):
     settings(text)
-    (result,) = audit.check_config(config.load())
+    (result,) = audit.check_config(config.load(), "/")
     assert result.level == "warning" and finding in result.detail
     assert TOKEN[:8] not in result.detail + result.remedy
 
 
 def test_narrow_entries_pass():
     settings("command_allowlist: ['npm test*', 'rm -rf build*', {command: 'rm *', under: out}, {line: 'rm -r *'}]")
-    assert [result.level for result in audit.check_config(config.load())] == ["ok"]
+    assert [result.level for result in audit.check_config(config.load(), "/")] == ["ok"]
 
 
 @pytest.mark.parametrize(

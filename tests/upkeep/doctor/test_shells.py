@@ -75,7 +75,7 @@ def test_no_rc_file(shell, examine):
         ("bash", "exec zsh -f", "", "starts zsh, where the probe ran"),
         ("bash", "exit", "", "exits as it starts"),
         ("bash", "", "PS0= PROMPT_COMMAND=", "loses its place"),
-        ("zsh", "", "preexec_functions=() precmd_functions=()", "loses its place"),
+        ("zsh", "", "preexec_functions=() precmd_functions=() zshaddhistory_functions=()", "loses its place"),
         ("zsh", "", "__sg_preexec() { :; }", "loses its place"),
         ("bash", "", "__sg_become off", "switched off"),
         ("bash", "", "shellguard off", "puts a prompt up"),
@@ -94,7 +94,7 @@ def test_the_rest_of_the_rc_file_breaks_the_hook(shell, before, after, cause, ex
     ("shell", "before", "after"),
     [
         ("bash", "", "PS0="),
-        ("zsh", "", "preexec_functions=()"),
+        ("zsh", "", "preexec_functions=() precmd_functions=()"),
         ("bash", "set -o vi -u; cd /", "alias cd=false"),
         ("zsh", "bindkey -v; setopt no_unset no_clobber; cd /", ""),
         ("bash", "exec zsh", ""),
@@ -160,7 +160,7 @@ def test_a_profile_that_never_reads_bashrc(used, level, examine, home, monkeypat
 
 
 def test_zlogin_breaks_the_hook(examine, home):
-    (home / ".zlogin").write_text("preexec_functions=() precmd_functions=()\n")
+    (home / ".zlogin").write_text("preexec_functions=() precmd_functions=() zshaddhistory_functions=()\n")
     assert [(one.name, one.level) for one in examine("zsh")] == [("zsh", "ok"), ("zsh login", "failure")]
 
 
