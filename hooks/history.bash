@@ -143,7 +143,7 @@ __sg_capture_enter() {
   __sg_capturing=$1 __sg_typed=''
   [[ $1 ]] && __sg_action='"\C-x\C-]\C-x\C-m"' __sg_next=$__sg_action
   for __sg_map in emacs vi-insert vi-command; do
-    builtin bind -m "$__sg_map" -x '"\C-x\C-]":{ __sg_capture "$_"; } &>/dev/null'
+    builtin bind -m "$__sg_map" -x '"\C-x\C-]":__sg_capture "$_" 2>/dev/null'
     builtin bind -m "$__sg_map" '"\C-x\C-m":accept-line' "\"\\C-m\":$__sg_action" "\"\\C-j\":$__sg_action"
   done
   builtin bind -m emacs "\"\\C-o\":$__sg_next"

@@ -13,8 +13,9 @@ __sg_command_number='\#'
 # The first part notes `set -e`, which a subshell cannot see. In a shell that inherits PS0 without the hook, all is empty.
 __sg_ps0='${__sg_run+${__sg_none[__sg_errexit=36#0${-//[!e]/},++__sg_lines]-}'
 __sg_ps0+='${__sg_none[${__sg_gate[__sg_lines]:=`{ __sg_check "$_"; } 6>&1 5>&2 &>/dev/null`=1}*0]-}}'
+__sg_prompter=__sg_prompt
 # The `case` is a command that leaves $_ alone and can put PIPESTATUS back.
-__sg_prompt_command='{ ${__sg_run+__sg_prompt "$_"} && case $((${__sg_pipes[*]-})) in esac; } 5>&2 &>/dev/null'
+__sg_prompt_command='{ "${__sg_prompter-:}" "$_" && case $((${__sg_pipes[*]-})) in esac; } 5>&2 &>/dev/null'
 export SHELLGUARD_RUN=$__sg_run SHELLGUARD_STATUS=$__sg_state
 
 __sg_check() {
@@ -48,8 +49,8 @@ __sg_check() {
 }
 
 __sg_prompt() {
-  local __sg_status=$? __sg_statuses=("${PIPESTATUS[@]}") __sg_place __sg_describe=__sg_job_left __sg_export=${-//[!a]/}
-  builtin set +a
+  local __sg_status=$? __sg_statuses=("${PIPESTATUS[@]}") __sg_place __sg_describe=__sg_job_left __sg_flags=${-//[!au]/}
+  builtin set +au
   __sg_pipes=()
   for __sg_place in "${!__sg_statuses[@]}"; do __sg_pipes+=("PIPESTATUS[$__sg_place]=${__sg_statuses[__sg_place]},"); done
   __sg_pipes+=(0)
@@ -63,7 +64,7 @@ __sg_prompt() {
   __sg_gate=() __sg_job=${!:-} __sg_prompted=1 __sg_wary=0
   __sg_arm_ps0
   [[ $__sg_state == off ]] || __sg_watch_lines
-  [[ -z $__sg_export ]] || builtin set -a
+  [[ -z $__sg_flags ]] || builtin set "-$__sg_flags"
   return "$__sg_status"
 }
 

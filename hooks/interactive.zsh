@@ -62,7 +62,7 @@ __sg_refuse() {
 
 __sg_precmd() {
   {
-    builtin local -a __sg_status=($?)
+    builtin local __sg_status=$?
     if [[ -n ${__sg_put_back-} ]]; then
       builtin setopt no_local_options no_local_traps
       builtin eval "${(F)__sg_put_back[@]}"
@@ -78,7 +78,7 @@ __sg_report_end() {
   # A job that the line left running or stopped may not have done its damage yet.
   local __sg_left=$!
   [[ $__sg_left != "$__sg_job" ]] || __sg_left=
-  (( __sg_status[1] > 144 )) && __sg_left=${${${(M)${(v)jobstates}:#suspended:+:*}#*:*:}%%=*}
+  (( __sg_status > 144 )) && __sg_left=${${${(M)${(v)jobstates}:#suspended:+:*}#*:*:}%%=*}
   __sg_job=$!
   [[ -n $__sg_open ]] && __sg_open= && __sg_send end job=$__sg_left && [[ -n $__sg_text ]] &&
     builtin print -ru5 -- $__sg_text
