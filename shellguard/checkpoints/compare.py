@@ -100,6 +100,7 @@ class Comparison:
             new = entries.with_content(path, new, self._objects.put)
         elif (old and old.data is not None and old.size == new.size) or self._hashing.take(new.size):
             new = entries.with_content(path, new)
-        if old and old.data is not None and entries.same(old, new) and old.mtime == new.mtime:
+        # An equal file that was moved here is a change still: it may have to go back.
+        if old and old.data is not None and entries.same(old, new) and old.identity == new.identity:
             return None
         return old, new

@@ -46,10 +46,12 @@ def make_plan(
         picture = Picture(folders)
         for checkpoint in checkpoints:
             _Revert(objects, plan, picture, history.read_manifest(objects, checkpoint)).run()
+        leaving = {entry.at for path, entry in picture.wanted.items() if entry and entry.at != path}
         for path, target in sorted(picture.wanted.items()):
             now = picture.on_disk(path)
             if target and now and is_file(target) and is_file(now):
-                if not target.at and path not in plan.merged and picture.has_content(now, target):
+                is_stored = not target.at and path not in plan.merged
+                if is_stored and path not in leaving and picture.has_content(now, target):
                     target = target._replace(at=path)
                 if target.at == path and (target.access, target.mtime) == (now.access, now.mtime):
                     continue
@@ -105,7 +107,8 @@ class _Revert:
         path, old, new, _ = change
         picture, force = self._picture, self._plan.force
         now = picture.get(path)
-        if old and new and now and old.at in ("", path) and entries.same_content(old, new) and now.kind == old.kind:
+        stayed = old is not None and old.at in ("", path) and path not in self._holders
+        if old and new and now and stayed and entries.same_content(old, new) and now.kind == old.kind:
             # Only the mode or time changed, and those can go back even if the content has changed since.
             if not force or old.data is None or is_dir(old):
                 if force or new.uid == ANY_MODE or now.access in (new.access, old.access):
@@ -114,7 +117,7 @@ class _Revert:
                 elif not change.only_time:
                     self._keep(change)
                 return
-        elif change.only_time and old and old.at in ("", path) and not force:
+        elif stayed and change.only_time and not force:
             return
         if old is None and self._is_shared_object(path):
             return

@@ -167,7 +167,7 @@ class _Restore:
         path, now, target = step
         assert target
         if source := _source(step):
-            if source in self._failed:
+            if source in self._failed and source not in self._aside:
                 raise ShellguardError(f"{source}: {self._failed[source]}")
             self._rename(self._aside.get(source, source), path)
             self._aside.pop(source, None)

@@ -160,3 +160,16 @@ def test_work_moved_into_build_output_and_deleted_there_returns(project):
     draft.seal()
     undo()
     assert os.path.getsize("video") == 20 << 20
+
+
+def test_a_large_file_moved_onto_its_copy_returns_with_the_copy(project):
+    with open(put(project / "one"), "wb") as file:
+        file.truncate(20 << 20)
+    shutil.copy2("one", "two")
+    before = state(project)
+    draft = begin()
+    draft.save_move("one", "two")
+    os.rename("one", "two")
+    draft.seal()
+    undo()
+    assert state(project) == before
