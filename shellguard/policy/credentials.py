@@ -17,8 +17,8 @@ from shellguard.session import Session
 from shellguard.text import listing
 
 # Beyond what the write guard covers. These hold settings too, so they count only if a secret is in them.
-_SOMETIMES = {".npmrc": "_auth|_password", ".pypirc": "password", ".docker/config.json": '"auth"|identitytoken'}
-_ALWAYS = (
+SOMETIMES_SECRET = {".npmrc": "_auth|_password", ".pypirc": "password", ".docker/config.json": '"auth"|identitytoken'}
+ALWAYS_SECRET = (
     ".pgpass", ".my.cnf", ".vault-token", ".cargo/credentials.toml", ".cargo/credentials", ".gem/credentials",
     ".config/gcloud/credentials.db", ".config/gcloud/access_tokens.db", ".config/gcloud/legacy_credentials",
     ".config/gcloud/application_default_credentials.json", ".azure/msal_token_cache.json", ".config/rclone/rclone.conf",
@@ -105,15 +105,15 @@ def _holds_secrets(path: str, config: Config, sent: bool) -> bool:
     home = home if within(path, home) or not found else found[0]
     if path == os.path.realpath(places.secrets_file()):
         return True
-    if any(within(path, f"{home}/{name}") for name in _ALWAYS):
+    if any(within(path, f"{home}/{name}") for name in ALWAYS_SECRET):
         return True
     if os.path.isdir(path):  # a search of a home prints little of it, but an upload sends it all
         return sent and any(
-            within(f"{home}/{name}", path) and os.path.exists(f"{home}/{name}") for name in (*IN_HOME, *_ALWAYS)
+            within(f"{home}/{name}", path) and os.path.exists(f"{home}/{name}") for name in (*IN_HOME, *ALWAYS_SECRET)
         )
     if path.endswith((".pem", ".key")):
         return _contains(path, "PRIVATE KEY-----")
-    return any(path.endswith("/" + name) and _contains(path, mark) for name, mark in _SOMETIMES.items())
+    return any(path.endswith("/" + name) and _contains(path, mark) for name, mark in SOMETIMES_SECRET.items())
 
 
 def _contains(path: str, pattern: str) -> bool:

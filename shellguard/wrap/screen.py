@@ -2,6 +2,7 @@
 
 import re
 
+_MAYBE_SWITCH = re.compile(rb"\x1b\[?+[?<=>c]")  # passes over colours four times as fast
 _SWITCH = re.compile(rb"\x1b(?:\[\?([\d;]{1,99})([hl])|\[([<=>])(\d{0,9})(?:;\d{0,9})?u|\[>4(?:;(\d?))?m|([=>c]))")
 _HALF_SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x18]*|[ -/]*)")
 _HALF_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
@@ -52,7 +53,7 @@ class Screen:
         if last < 0:
             return
         entered = None
-        for found in _SWITCH.finditer(data):
+        for found in filter(None, (_SWITCH.match(data, at.start()) for at in _MAYBE_SWITCH.finditer(data))):
             before = self.alternate
             self._switch(*found.groups())
             if self.alternate and not before:

@@ -43,10 +43,10 @@ def is_running(pid):
 
 class Console:
     def __init__(self, *argv, rows=30, columns=120):
-        self.screen = pyte.Screen(columns, rows)
-        self._stream = pyte.ByteStream(self.screen)
+        self._screen = pyte.Screen(columns, rows)
+        self._stream = pyte.ByteStream(self._screen)
         self.output = b""
-        self._seen = 0
+        self._seen = self._drawn = 0
         environ = os.environ | {"TERM": "xterm", "PS1": "$ "}
         self.process = PtyProcess.spawn(list(map(str, argv)), env=environ, dimensions=(rows, columns))
         self.process.delayafterclose = 0
@@ -60,7 +60,6 @@ class Console:
         except OSError:
             data = b""
         self.output += data
-        self._stream.feed(data)
         return bool(data)
 
     def until(self, condition):
@@ -81,6 +80,12 @@ class Console:
     def answer(self, key):
         self.expect(MENU)
         self.type(key)
+
+    @property
+    def screen(self):
+        self._stream.feed(self.output[self._drawn :])
+        self._drawn = len(self.output)
+        return self._screen
 
     @property
     def text(self):

@@ -15,6 +15,7 @@ def plain_environment(home, monkeypatch):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("SHELL", "/bin/sh")
 
 
 @pytest.fixture

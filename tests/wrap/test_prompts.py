@@ -11,11 +11,12 @@ from tests.support.console import MENU, until
 from tests.support.world import put
 
 WRAP = ("shellguard", "wrap", "--")
+# Under the gate a spawn returns only once the ask is answered, so it gets a thread, and a fork rather than a vfork.
 DETACHED = """
 from concurrent.futures import ThreadPoolExecutor
 def start(line):
     quiet = dict.fromkeys(('stdin', 'stdout', 'stderr'), subprocess.DEVNULL)
-    return ThreadPoolExecutor().submit(subprocess.call, ['bash', '-c', line], start_new_session=True, **quiet)
+    return ThreadPoolExecutor().submit(subprocess.call, ['bash', '-c', line], preexec_fn=os.setsid, **quiet)
 """
 
 

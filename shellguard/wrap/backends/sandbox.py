@@ -17,6 +17,7 @@ from shellguard.config.terminal import Terminal
 from shellguard.disk.paths import within
 from shellguard.disk.scratch import AGENT_STATE
 from shellguard.errors import ShellguardError
+from shellguard.policy.credentials import ALWAYS_SECRET, SOMETIMES_SECRET
 from shellguard.policy.protected import OWN, protected
 from shellguard.wrap import environment
 from shellguard.wrap.backends.base import Job, Local, find_program, network_note
@@ -24,12 +25,11 @@ from shellguard.wrap.backends.base import Job, Local, find_program, network_note
 # Sockets work on a read-only mount, and those in /run lead to Docker, systemd and the keyring.
 _PRIVATE = ("/tmp", "/var/tmp", "/run")
 _NEEDED_FROM_RUN = ("/etc/resolv.conf", "/run/current-system")
-# Beyond the stores that the write guard knows.
 _CREDENTIALS = (
-    ".azure", ".cargo/credentials.toml", ".config/chromium", ".config/gcloud", ".config/google-chrome",
-    ".config/rclone", ".docker", ".local/share/keyrings", ".mozilla", ".my.cnf", ".npmrc", ".password-store",
-    ".pgpass", ".pypirc", ".terraform.d/credentials.tfrc.json", ".vault-token",
-)  # fmt: skip
+    *(".azure", ".config/gcloud", ".local/share/keyrings", ".config/chromium", ".config/google-chrome", ".mozilla"),
+    *ALWAYS_SECRET,
+    *SOMETIMES_SECRET,
+)
 # bwrap stays in the agent's process group, and must not die of what the agent handles.
 _SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 
