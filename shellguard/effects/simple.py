@@ -154,9 +154,13 @@ def dispatch(
 
 
 def _is_sure_to_succeed(command: Command, frame: Frame) -> bool:
-    """As far as `mkdir -p x && cd x; rm *` needs to know."""
-    if command.program not in ("rm", "mkdir") or not known(command.cwd + "".join(command.argv)):
+    """As far as `mkdir -p x && cd x; rm *` and `t=$(mktemp || fallback)` need to know."""
+    if command.program not in ("rm", "mkdir", "mktemp") or not known(command.cwd + "".join(command.argv)):
         return False
+    if command.program == "mktemp":
+        options = parse(command.argv[1:], "-p --suffix")
+        template = os.path.join(options.value("-p", "--tmpdir") or "", *options.operands[:1])
+        return os.access(command.path(os.path.dirname(template) or ("." if template else "/tmp")) + "/", os.W_OK)
     options, walk = parse(command.argv[1:], "-m"), frame.walk
     if command.program == "rm":
         return options.has("-f") and options.has("-r", "-R")

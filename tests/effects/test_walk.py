@@ -230,6 +230,11 @@ def test_a_variable_that_was_not_sent_is_unknown():
     assert deleted("rm -r $dir/x", complete=False) == "…/x"
 
 
+def test_a_fallback_for_mktemp_leaves_the_name_known(home):
+    line = 't=$(mktemp -p {0} .t.XXX || {{ t={0}/.t.$$; : > "$t" && echo "$t"; }}); rm -f "$t"'
+    assert ".t.XXX" in deleted(line.format(home)) and ".t.XXX" not in deleted(line.format(home / "absent"))
+
+
 def test_mktemp_makes_a_new_temporary_name():
     first, second = deleted('d=$(mktemp -d); cd "$d"; rm -r * "$(mktemp)"', variables={"TMPDIR": "/var/tmp"}).split()
     assert first.startswith("/var/tmp/tmp.") and first.endswith("/*") and not second.startswith(first[:-2])
