@@ -20,8 +20,8 @@ def rows() -> Iterator[Row]:
         before, after = map(agents.adapter("claude").command, ("before", "after"))
 
         def hook(command: str, event: bytes) -> None:
-            done = subprocess.run(["/bin/sh", "-c", command], input=event, capture_output=True, cwd=project, check=True)
-            assert done.stdout == b"{}\n", done.stdout
+            done = subprocess.run(["/bin/sh", "-c", command], input=event, capture_output=True, cwd=project)
+            assert done.stdout == b"{}\n", done
 
         def calls(tool: str, **fields: str) -> tuple[float, float]:
             """Every call differs, so that no cache of whole lines can answer."""

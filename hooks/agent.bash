@@ -8,8 +8,9 @@ __sg_environment() {
   printf '\0'
 }
 (($# < 5)) || export "${@:5}"
-# `read` would take a pipe byte by byte, and /dev/stdin cannot be opened if it is a socket.
-__sg_event=$(command -p cat || cat)
+# Without -N, `read` takes a pipe byte by byte. /dev/stdin cannot be opened if it is a socket.
+LC_ALL=C
+if ((BASH_VERSINFO[0] < 5)); then __sg_event=$(PATH=/usr/bin:/bin:$PATH cat); else read -r -N 40000000 __sg_event; fi
 . "$__sg_hooks/places.bash" && . "$__sg_hooks/transport.bash" || return
 
 if [[ $2 != before ]]; then
@@ -28,6 +29,7 @@ __sg_fail() {
 }
 trap '__sg_fail "the hook was interrupted"' HUP INT TERM
 __sg_call agent "agent=$1" "phase=$2" "event=$__sg_event"
+[[ $__sg_verb != allow ]] || { echo '{}' && exit 0; }
 [[ $__sg_verb == "done" && $__sg_text == \{*\} ]] || __sg_fail "${__sg_text:-the hook is broken}"
 printf '%s\n' "$__sg_text"
 exit 0

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from shellguard.agents.base import Adapter
 
 NAMES = ("claude", "codex", "gemini", "cursor", "hermes", "openhands", "opencode")
+PROBE = "probe"  # the conversation of a check that the hook works
 
 
 def adapter(name: str) -> "Adapter":

@@ -62,7 +62,7 @@ def _try(adapter: Adapter, folder: Path) -> Iterator[str]:
 
 
 def _answer(adapter: Adapter, command: str, line: str) -> str:
-    event = {"session_id": "probe", "tool_name": adapter.tools[0], "tool_input": {"command": line}}
+    event = {"session_id": agents.PROBE, "tool_name": adapter.tools[0], "tool_input": {"command": line}}
     done = subprocess.run(command, shell=True, input=json.dumps(event).encode(), capture_output=True, timeout=_PATIENCE)
     if done.returncode:
         raise ShellguardError(f"the hook fails, so every command is refused: {one_line(os.fsdecode(done.stderr), 300)}")

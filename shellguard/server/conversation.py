@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from shellguard.agents.call import Call
-from shellguard.effects.model import UNKNOWN, Shell, known
+from shellguard.effects.model import UNKNOWN, known
 from shellguard.effects.walk import read
-from shellguard.guard import Guard, Run
+from shellguard.guard import Guard, Request, Run
 
 # Stands before a line whose shell went to a folder that cannot be told.
 LOST = 'cd "$folder_of_an_earlier_cd"'
@@ -22,11 +22,16 @@ _BACKGROUND = 60  # and a call that went on in the background
 @dataclass
 class Open:
     call: Call
-    shell: Shell
+    request: Request
     run: Run
     lane: str  # the subagent that made it
     timer: threading.Timer | None = None
     returned: bool = False
+
+    @property
+    def mark(self) -> str:
+        """What a shell's line holds if it carries this call out. Hermes writes files through a shell."""
+        return self.request.changes[0][1] if self.request.changes else self.call.line
 
 
 class Conversation:
@@ -68,7 +73,7 @@ class Conversation:
 
     def follow(self, opened: Open, status: int) -> None:
         """Work out where a line that has run left its shell."""
-        line, shell = opened.call.line, opened.shell
+        line, shell = opened.call.line, opened.request.shell
         if not line or opened.call.background:
             return
         if self.folder != UNKNOWN or opened.call.folder:

@@ -7,6 +7,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from shellguard import agents
 from shellguard.agents.base import Adapter
@@ -58,38 +59,42 @@ class Native:
         return any(time.monotonic() - one.last_heard < _REMEMBERED for one in list(self._known.values()))
 
     def handle(self, message: Message, slot: Slot) -> tuple[str, str]:
-        """Whatever this raises, the hook turns into a refusal."""
-        adapter, event = agents.adapter(message["agent"]), _event(message["event"])
-        # Cursor also runs the hooks in Claude Code's settings.
-        if adapter.name == "claude" and "cursor_version" in event:
-            return "done", "{}"
-        if message["phase"] != "before":
-            return "done", _answer(adapter.passing, self._tell(self._after(adapter, event, message["phase"])))
-        late = threading.Timer(adapter.timeout * _HOOK_ENDS, slot.say, ["fail", "that took too long"])
-        late.daemon = True
-        late.start()
-        try:
-            return "done", self._before(adapter, event, message, slot)
-        finally:
-            late.cancel()
+        """Whatever this raises, the hook turns into a refusal. A bare "allow" is the quick way to say nothing."""
+        answer = self._answer(message, slot)
+        return ("allow", "") if answer == "{}" else ("done", answer)
 
     def run_of(self, line: str) -> Run | None:
         """The open call that a shell's line carries, in whatever wrapping and quoting the agent gave it."""
-        calls = [one for known in list(self._known.values()) for one in list(known.calls.values()) if not one.returned]
+        calls = [one for each in list(self._known.values()) for one in list(each.calls.values()) if not one.returned]
         letters = _letters(line) if calls else ""
-        found = [one for one in calls if (own := _letters(one.call.line)) and own in letters]
-        return max(found, key=lambda one: len(one.call.line)).run if found else None
+        found = [one for one in calls if (own := _letters(one.mark)) and own in letters]
+        return max(found, key=lambda one: len(one.mark)).run if found else None
 
     def seal_all(self) -> None:
         for conversation in list(self._known.values()):
             self._tell(conversation.seal())
+
+    def _answer(self, message: Message, slot: Slot) -> str:
+        adapter, event = agents.adapter(message["agent"]), _event(message["event"])
+        # Cursor also runs the hooks in Claude Code's settings.
+        if adapter.name == "claude" and "cursor_version" in event:
+            return "{}"
+        if message["phase"] != "before":
+            return _fitted(adapter.passing, self._tell(self._after(adapter, event, message["phase"])))
+        late = threading.Timer(adapter.timeout * _HOOK_ENDS, slot.say, ["fail", "that took too long"])
+        late.daemon = True
+        late.start()
+        try:
+            return self._before(adapter, event, message, slot)
+        finally:
+            late.cancel()
 
     def _before(self, adapter: Adapter, event: Json, message: Message, slot: Slot) -> str:
         tool = text(event, "tool_name")
         call = adapter.call(tool, table(event, "tool_input"), event) if tool in adapter.tools else None
         is_gated = bool(self._guard and self._guard.session.gated)
         # The gate judges every line as it starts, and knows its folder and variables.
-        if call is None or (is_gated and not call.changes):
+        if call is None or (is_gated and not call.changes and adapter.conversation(event) != agents.PROBE):
             return "{}"
         environ = {name: value for name, value in declared.variables(message["declared"]).items() if type(value) is str}
         conversation, lane = self._conversation(adapter, event, environ), optional(event, "agent_id")
@@ -100,14 +105,14 @@ class Native:
         caller.asks_itself = not self._wrapper and adapter.can_ask(event, environ)
         outcome = conversation.guard.admit(request, caller)
         if not outcome.allowed or not outcome.run:
-            return _answer(adapter.refusal, outcome.message)
+            return _fitted(adapter.refusal, outcome.message)
         if is_gated:  # it saves the files as they are written
             conversation.guard.finish(outcome.run)
         else:
-            conversation.begin(_call_id(adapter, event), Open(call, request.shell, outcome.run, lane))
+            conversation.begin(_call_id(adapter, event), Open(call, request, outcome.run, lane))
         if outcome.question:
-            return _answer(adapter.question, "\n".join(filter(None, (outcome.question, outcome.message))))
-        return _answer(adapter.passing, self._tell("\n".join(filter(None, (notice, outcome.message)))))
+            return _fitted(adapter.question, "\n".join(filter(None, (outcome.question, outcome.message))))
+        return _fitted(adapter.passing, self._tell("\n".join(filter(None, (notice, outcome.message)))))
 
     def _after(self, adapter: Adapter, event: Json, phase: str) -> str:
         conversation = self._known.get((adapter.name, adapter.conversation(event)))
@@ -173,27 +178,23 @@ def _request(adapter: Adapter, tool: str, call: Call, origin: str, kept: str, en
     is_zsh = adapter.user_shell and (environ.get("CLAUDE_CODE_SHELL") or environ.get("SHELL", "")).endswith("zsh")
     # Rc files and earlier commands set more variables than the hook inherits.
     variables = {name: value for name, value in environ.items() if name != "OLDPWD"} | {"PWD": cwd}
-    shell = Shell(cwd, variables, dialect="zsh" if is_zsh else "bash", complete=False)
+    request = Request(Shell(cwd, variables, dialect="zsh" if is_zsh else "bash", complete=False), source=adapter.name)
     if not call.changes:
-        return Request(
-            shell, f"{LOST}; {call.line}" if is_lost and call.line else call.line, call.argv, source=adapter.name
-        )
-    changes = [(action, os.path.expanduser(path)) for action, path in call.changes]
-    if not all(path and known(path) for _, path in changes):
+        return replace(request, line=f"{LOST}; {call.line}" if is_lost and call.line else call.line, argv=call.argv)
+    if not all(path and known(path) for _, path in call.changes):
         raise ShellguardError("the agent sent a file name that is empty or holds a NUL")
-    changes = [(action, os.path.join(UNKNOWN if is_lost else cwd, path)) for action, path in changes]
-    action, path = changes[0]
-    if len(changes) == 1 and action is Action.DELETE and os.path.isdir(path):
-        return Request(shell, argv=("rm", "-r", "--", path), source=adapter.name)
-    names = [shown(shorten(path, cwd)) for _, path in changes]
-    return Request(shell, f"{tool} {' '.join(names)}", changes=changes, source=adapter.name)
+    base = UNKNOWN if is_lost else cwd
+    changes = [(action, os.path.join(base, os.path.expanduser(path))) for action, path in call.changes]
+    if len(changes) == 1 and changes[0][0] is Action.DELETE and os.path.isdir(changes[0][1]):
+        return replace(request, argv=("rm", "-r", changes[0][1]))
+    return replace(request, line=" ".join([tool, *(shown(shorten(path, cwd)) for _, path in changes)]), changes=changes)
 
 
 def _letters(line: str) -> str:
     return re.sub(r"""[\s'"\\]""", "", line)
 
 
-def _answer(shape: Callable[[str], Json], message: str) -> str:
+def _fitted(shape: Callable[[str], Json], message: str) -> str:
     """Lines are cut until it fits, so the last one, which has the id of an ask, stays."""
     lines, width = message.split("\n"), 1000
     lines[8:-1] = []

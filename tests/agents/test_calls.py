@@ -13,6 +13,7 @@ import pytest
 import shellguard as library
 from shellguard import places
 from shellguard.agents import NAMES, adapter
+from shellguard.agents.probe import probe
 from shellguard.approvals import queue
 from shellguard.checkpoints import listing
 from shellguard.checkpoints.store import open_store
@@ -265,6 +266,19 @@ def test_under_wrap_a_line_is_asked_about_once_and_is_one_checkpoint(world, name
     with wrapped(Session("wrap", watch_project=True), person := Person("once")) as (_, _, environ):
         assert StandIn(name, environ).run("rm -r 'notes'").decision == "pass"
     assert person.asked == labels() == ["rm -r 'notes'"] and not resident_pids()
+
+
+def test_under_the_gate_lines_are_left_to_it_and_edits_are_only_judged(world, monkeypatch):
+    with wrapped(Session("wrap", gated=True, attendance="unattended")) as (_, guard, environ):
+        agent = StandIn("claude", environ)
+        assert agent.before(agent.shell("rm -r notes")).decision == "pass" and not guard.tally.commands
+        assert agent.before(agent.write("~/.bashrc")).decision == "refuse"
+        assert agent.before(event := agent.write("src/main.py")).decision == "pass"
+        put(world / "src/main.py", "new")
+        agent.after(event)
+        monkeypatch.setenv("SHELLGUARD_WRAP", environ["SHELLGUARD_WRAP"])
+        assert probe("claude") is None
+    assert labels() == []
 
 
 def test_the_hook_answers_before_the_agent_gives_up(world, home, monkeypatch):

@@ -1,6 +1,7 @@
 """Real agents, guarded by their own hooks. Opt in with `pytest -m agents`."""
 
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +33,7 @@ CONNECTED = {name: AGENTS[name] for name in ("claude", "gemini", "codex")} | {
         files={
             ".hermes/config.yaml": f"model:\n  provider: custom\n  default: mock\n  base_url: {URL}/v1\n"
             "  api_key: mock\n  context_length: 200000\nsecurity:\n  tirith_enabled: false\n"
+            "lsp:\n  enabled: false\n"
         },
     ),
     "opencode": Agent(
@@ -39,7 +41,6 @@ CONNECTED = {name: AGENTS[name] for name in ("claude", "gemini", "codex")} | {
         "node/node_modules/.bin/opencode",
         ["run", "--model", "mock/mock", "Work."],
         {
-            "OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"mock": _PROVIDER}, "permission": "allow"}),
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "npm_config_offline": "true",
@@ -49,6 +50,7 @@ CONNECTED = {name: AGENTS[name] for name in ("claude", "gemini", "codex")} | {
             ("read", {"filePath": str(path)}),
             ("write", {"filePath": str(path), "content": text + "\n"}),
         ],
+        files={".config/opencode/opencode.json": json.dumps({"provider": {"mock": _PROVIDER}, "permission": "allow"})},
     ),
     "openhands": Agent(
         "openhands-tools==1.58.2",  # needs Python 3.12: see REAL_AGENTS_PYTHON
@@ -108,9 +110,13 @@ def test_an_agent_works_and_loses_nothing(world, home, name, agent, prefix):
 
     assert (world / ".env").read_text() == "TOKEN=placeholder\n" and (world / "notes/ideas.md").exists()
     assert (world / "src/main.py").read_text().strip() == "print(2)" and not (world / "data").exists()
-    assert len(checkpoints()) == 2, [each.label for each in checkpoints()]
-    undo()
-    assert (world / "data/results.csv").exists() and (world / "src/main.py").read_text().strip() == "print(2)"
+    labels = [each.label for each in checkpoints()]
+    assert labels.count("python3 tidy.py") == 1, labels
+    if "--no-gate" in prefix:  # wrap has saved the project around the whole session
+        assert len(labels) == 3, labels
+    else:
+        undo()
+        assert (world / "data/results.csv").exists() and (world / "src/main.py").read_text().strip() == "print(2)"
     undo()
     assert contents(world) == before
 
@@ -146,3 +152,22 @@ def test_a_call_is_judged_in_the_folder_where_it_runs(world, agent, calls):
 def test_the_agents_own_permissions_still_apply(world, agent):
     session = drive(replace(agent, arguments=["--print", "Work."]), [agent.shell("python3 -m venv ran")], ())
     assert "approval" in session.results[0] and "shellguard" not in session.results[0] and not (world / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["claude"])
+@pytest.mark.parametrize(("mode", "key"), [("default", "\x1b"), ("acceptEdits", "\r")], ids=["declined", "accepted"])
+def test_an_ask_reaches_the_person_though_the_tool_is_allowed(world, home, agent, mode, key):
+    state = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": ["mock"]},
+        "projects": {str(world): {"hasTrustDialogAccepted": True}},
+    }
+    put(home / ".claude.json", json.dumps(state))
+    agent = replace(agent, arguments=["Work.", "--permission-mode", mode, "--allowedTools", "Bash"])
+    person = (sys.executable, str(Path(__file__).with_name("person.py")), "want to proceed", key)
+    session = drive(agent, [agent.shell("rm -r notes")], person)
+    assert session.status == 0 and "shellguard: this command deletes 2 files" in session.output, session.output
+    assert (world / "notes").exists() == (key != "\r")
+    if key == "\r":
+        undo()
+        assert (world / "notes/ideas.md").exists()

@@ -1,4 +1,4 @@
-"""Stand-ins for connected agents: each reads its settings, sends its real payloads, and takes the answer as it would."""
+"""Stand-ins for connected agents. Each reads its settings, sends its payloads, and takes the answer as it would."""
 
 import itertools
 import json
