@@ -77,6 +77,7 @@ class Draft:
         if is_too_broad(root):
             return [Gap(root, "too broad a folder to be saved as one project")]
         with self._saving(progress) as gaps:
+            self._journal.add("head", "whole", True)
             self._save(root, project=True)
         return gaps
 

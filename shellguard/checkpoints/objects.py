@@ -28,6 +28,7 @@ FORMAT = 1
 # A file is a list of blobs of at most this size, so memory stays flat and a file that grew shares its start.
 CHUNK = 1 << 20
 UNCOMPRESSED = b"\x78\x01"  # how a zlib stream starts at level 0
+_COMPRESSED = b"\x78\x5e"  # at the level that a prune uses
 _FOLDERS = ("objects", "refs/checkpoints", "drafts", "folders", "undone", "tmp")
 _FILES = {
     "HEAD": "ref: refs/heads/main\n",
@@ -54,6 +55,14 @@ def _stored(header: bytes, body: bytes) -> bytes:
     for block in blocks:
         parts += (struct.pack("<?HH", block is blocks[-1], len(block), len(block) ^ 0xFFFF), block)
     return b"".join([*parts, zlib.adler32(body, zlib.adler32(header)).to_bytes(4)])
+
+
+def _is_whole(path: str, stored_size: int) -> bool:
+    """A power cut can leave an object short, unless a prune compressed it, which syncs."""
+    if os.stat(path).st_size == stored_size:
+        return True
+    with open(path, "rb") as file:
+        return file.read(2) == _COMPRESSED
 
 
 def write_all(fd: int, data: bytes) -> None:
@@ -130,11 +139,10 @@ class Objects:
         """Store an object. The caller holds the shared lock until a journal, cache or ref names it."""
         oid = object_id(body, kind)
         path = self.path(oid)
-        # A power cut can leave an empty file.
-        if os.access(path, os.F_OK) and os.stat(path).st_size:
+        data = _stored(b"%s %d\0" % (kind, len(body)), body)
+        if os.access(path, os.F_OK) and _is_whole(path, len(data)):
             os.utime(path)  # tells a prune that is under way that the object is wanted again
             return oid
-        data = _stored(b"%s %d\0" % (kind, len(body)), body)
         self.replace(f"objects/{oid[:2]}/{oid[2:]}", data)
         with self._counting:
             self._added += -len(data) // 4096 * -4096

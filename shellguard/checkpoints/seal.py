@@ -63,6 +63,8 @@ def seal(
     if not real:
         return None
     sealed = _summary(real)
+    if saved.head.get("whole"):  # a program that ran for long is undone after the commands that ran meanwhile
+        when = int(saved.head["draft"][:16], 16)
     checkpoint = Checkpoint(
         # Ending as the draft's name does shows that the draft is sealed, should its journal outlive this.
         id=history.new_id(when)[:16] + (history.new_id() if early else saved.head["draft"])[16:],

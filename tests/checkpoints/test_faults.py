@@ -147,3 +147,11 @@ def test_a_later_format_is_refused(project):
     sh("rm README.md", "README.md")
     (store_folder() / "format").write_text("2\n")
     assert "format '2'" in cli("undo", "--yes").stderr
+
+
+def test_an_object_that_was_cut_short_is_stored_again(project):
+    sh("true", "README.md")
+    os.truncate(store().objects.path(objects.object_id(b"# README.md\n")), 9)
+    sh("rm README.md", "README.md")
+    undo()
+    assert (project / "README.md").read_text() == "# README.md\n"

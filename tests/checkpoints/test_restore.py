@@ -173,3 +173,14 @@ def test_a_large_file_moved_onto_its_copy_returns_with_the_copy(project):
     draft.seal()
     undo()
     assert state(project) == before
+
+
+def test_a_long_program_is_undone_after_the_commands_that_ran_meanwhile(project):
+    outer = begin(label="agent")
+    outer.save_project(str(project))
+    os.unlink("docs/guide.md")
+    sh("rm README.md", "README.md")
+    outer.seal()
+    undo()
+    assert os.path.exists("README.md") and not os.path.exists("docs/guide.md")
+    assert not undo().kept and os.path.exists("docs/guide.md")
