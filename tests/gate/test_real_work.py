@@ -1,7 +1,7 @@
 """Real work runs as it does with no gate, and is never asked about: unattended, an ask would be a refusal."""
 
-import getpass
 import os
+import pwd
 import shutil
 import socket
 import subprocess
@@ -118,6 +118,9 @@ def test_ssh(project, home, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     settings = f"ListenAddress 127.0.0.1:{port}\nHostKey {key}\nAuthorizedKeysFile {key}.pub\nStrictModes no\n"
+    user = pwd.getpwuid(os.geteuid())
+    if user.pw_shell.endswith(("nologin", "false")):
+        pytest.skip("this user cannot log in")
     if os.geteuid() == 0 and not os.path.isdir("/run/sshd"):
         pytest.skip("as root, sshd needs /run/sshd")
     start = ["/usr/sbin/sshd", "-De", "-f", put(tmp_path / "sshd_config", settings + "PidFile none\n")]
@@ -125,7 +128,7 @@ def test_ssh(project, home, tmp_path):
         try:
             assert b"listening" in server.stderr.readline()
             options = f"-F none -i {key} -p {port} -o UserKnownHostsFile={home}/.ssh/known_hosts"
-            login = f"ssh {options} -o StrictHostKeyChecking=accept-new {getpass.getuser()}@127.0.0.1"
+            login = f"ssh {options} -o StrictHostKeyChecking=accept-new {user.pw_name}@127.0.0.1"
             assert works(f"{login} echo hello").endswith("hello\n")
         finally:
             server.terminate()
@@ -136,7 +139,7 @@ def test_ssh(project, home, tmp_path):
 def test_tmux_outlives_the_agent_and_stays_guarded(world):
     tmux = ["tmux", "-L", f"gate-test-{os.getpid()}"]
     try:
-        works(f"{' '.join(tmux)} -f /dev/null new -d 'exec sh'")
+        works(f"{' '.join(tmux)} -f /dev/null new -d sh -i")
         subprocess.run([*tmux, "send", "rm -r notes; rm data/results.csv", "Enter"], check=True)
         until(checkpoints)
         assert (world / "notes").exists() and not (world / "data/results.csv").exists()

@@ -155,6 +155,17 @@ def test_a_line_is_asked_about_once_and_for_no_more_than_was_shown(world, consol
     assert not (world / "notes").exists() and (world / "data").exists()
 
 
+def test_an_approval_reaches_a_child_that_outlives_its_shell(world, console):
+    line = "(while [ ! -e ../go ]; do sleep 0.01; done; rm -rf notes) >/dev/null 2>&1 &"
+    code = f"sh({line!r}); sh('touch ../go'); until(lambda: not os.path.exists('notes'))"
+    terminal = console("shellguard", "wrap", "--", sys.executable, script(code))
+    terminal.answer("o")
+    assert terminal.status() == 0
+    for _ in range(2):  # the removal, and `touch`
+        undo()
+    assert (world / "notes/ideas.md").exists()
+
+
 def test_a_pending_ask_freezes_nothing_else(world, console):
     code = """
         asker = subprocess.Popen(["rm", "-rf", "notes"], stderr=subprocess.DEVNULL) if not os.fork() else None
