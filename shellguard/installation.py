@@ -9,7 +9,9 @@ from shellguard import places
 
 
 def python() -> Path:
-    return _lasting(Path(sys.executable))
+    """By one name, whichever of an environment's names started this process."""
+    plain = Path(sys.executable).with_name("python")
+    return _lasting(plain if plain.exists() and plain.samefile(sys.executable) else Path(sys.executable))
 
 
 def hook(name: str) -> Path:

@@ -30,6 +30,9 @@ class Gemini(Adapter):
                 yield f"hooksConfig.enabled is false in {path}"
             if "shellguard" in (switches.get("disabled") or ()):
                 yield f"hooksConfig.disabled names it in {path}"
+        trust, here = peek(folder / "trustedFolders.json"), Path.cwd()
+        if next((trust[str(place)] for place in (here, *here.parents) if str(place) in trust), "") == "DO_NOT_TRUST":
+            yield f"{here} is not a trusted folder"
 
     def call(self, tool: str, fields: Json, event: Json) -> Call | None:
         if tool == "run_shell_command":

@@ -1,6 +1,7 @@
 """Our part of an agent's settings file: text in, text out, with plain line ends."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -162,6 +163,10 @@ class YamlHooks(Hooks):
                 text += "" if text.endswith("\n") else "\n"
                 kept = [item for item in items if not is_ours(item)]
                 text = splice.remove(text, document.compose(text, str(self.path)), keys, gone, kept)
+                # Keys that held nothing else go too.
+                for depth in range(len(keys), 0, -1):
+                    if _at(self.load(text), keys[:depth]) is None:
+                        text = re.sub(rf"^{' +' * (depth > 1)}{keys[depth - 1]}: *\n", "", text, count=1, flags=re.M)
         return text
 
 

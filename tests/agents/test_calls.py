@@ -203,7 +203,7 @@ def test_the_folder_that_a_cd_left_is_followed(world):
     hermes.run("git status && cd notes")
     assert "ideas.md" in hermes.before(hermes.shell("rm -r ./*")).text
     assert hermes.before(hermes.write("../.env")).decision == "refuse"
-    hermes.run('cd "$(sh -c "date +.")"')
+    hermes.run('cd "$(id -u | tr -d 0-9)."')
     assert hermes.before(hermes.shell("ls")).decision == "pass"
     assert "files.unresolved" in hermes.before(hermes.shell("rm -r build")).text
     hermes.run(f"cd {world}")

@@ -10,7 +10,7 @@ import yaml
 
 from shellguard import places
 from shellguard.agents import NAMES, connect, jsonc
-from shellguard.agents.probe import probe
+from shellguard.agents.probe import faults, probe
 from shellguard.errors import ShellguardError
 from tests.support.command_line import shellguard
 from tests.support.connected import EVENTS, FILES
@@ -108,6 +108,15 @@ def test_a_hook_that_the_user_put_in_our_group_stays(home):
     connect.disconnect("claude")
     ((group,),) = json.loads(path.read_text())["hooks"].values()
     assert group["hooks"] == THEIRS["hooks"]
+
+
+def test_a_config_that_hermes_has_written_anew(home):
+    path = put(home / FILES["hermes"], "model: x\n")
+    connect.connect("hermes")
+    path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | {"later": 1}, width=40))
+    assert connect.connected() == ["hermes"] and connect.connect("hermes") == []
+    connect.disconnect("hermes")
+    assert path.read_text() == "later: 1\nmodel: x\n"
 
 
 def test_links_and_modes_stay(home):
@@ -212,6 +221,7 @@ def test_the_trust_of_a_later_codex_hook_moves_with_it(home):
         ("codex", ".codex/config.toml", lambda text: text.replace("]\n", "]\nenabled = false\n", 1), "disabled"),
         ("codex", ".codex/config.toml", lambda text: text + "[features]\nhooks = false\n", "feature"),
         ("gemini", FILES["gemini"], lambda text: jsonc.insert(text, (), {"hooksConfig": {"enabled": False}}), "false"),
+        ("gemini", ".gemini/trustedFolders.json", lambda text: '{"/": "DO_NOT_TRUST"}', "not a trusted folder"),
         ("hermes", ".hermes/shell-hooks-allowlist.json", lambda text: "{}", "no consent"),
         ("openhands", "app/.openhands/hooks.json", lambda text: "{}", "read instead"),
     ],
@@ -219,7 +229,7 @@ def test_the_trust_of_a_later_codex_hook_moves_with_it(home):
 def test_a_hook_that_is_switched_off_is_reported(home, project, name, file, change, why):
     connect.connect(name)
     put(path := home / file, change(path.read_text() if path.exists() else ""))
-    assert why in probe(name) and connect.connected() == [name]
+    assert why in "".join(faults(name)) and connect.connected() == [name]
 
 
 def test_the_command_lists_and_fails_for_a_dead_hook(home):

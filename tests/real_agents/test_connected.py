@@ -112,11 +112,9 @@ def test_an_agent_works_and_loses_nothing(world, home, name, agent, prefix):
     assert (world / "src/main.py").read_text().strip() == "print(2)" and not (world / "data").exists()
     labels = [each.label for each in checkpoints()]
     assert labels.count("python3 tidy.py") == 1, labels
-    if "--no-gate" in prefix:  # wrap has saved the project around the whole session
-        assert len(labels) == 3, labels
-    else:
-        undo()
-        assert (world / "data/results.csv").exists() and (world / "src/main.py").read_text().strip() == "print(2)"
+    assert sum("src/main.py" in label for label in labels) <= 1, labels
+    undo()
+    assert (world / "data/results.csv").exists() and (world / "src/main.py").read_text().strip() == "print(2)"
     undo()
     assert contents(world) == before
 
