@@ -114,11 +114,11 @@ class Guard:
         if verdict.decision == "allow":
             self._save(verdict, scene, caller, run)
             reply = self._ask(verdict, scene, caller, run) or reply
-        outcome = self._conclude(verdict, reply, run, request.source, request.private, quiet=parent is not None)
-        if parent is None:
-            self.tally.commands += 1
-            if not outcome.allowed:
-                self.finish(run)
+        is_counted = parent is None and not _is_our_hook(verdict)
+        outcome = self._conclude(verdict, reply, run, request.source, request.private, quiet=not is_counted)
+        self.tally.commands += is_counted
+        if parent is None and not outcome.allowed:
+            self.finish(run)
         if caller.asks_itself and outcome.allowed and reply and reply.by == "agent's prompt":
             outcome.question = "shellguard: this command " + "; ".join(f.reason for f in verdict.findings)
         return outcome
@@ -281,6 +281,14 @@ def _read(request: Request) -> Reading:
     follows = (Action.REPLACE, Action.EDIT)
     changes = [FileChange(tool, action, tool.path(path, action in follows)) for action, path in request.changes]
     return Reading(request.line, effects=[*changes])
+
+
+def _is_our_hook(verdict: Verdict) -> bool:
+    """A connected agent under `wrap` runs its hook as a command, twice for each of its own."""
+    sourced = (
+        command.argv[1] for command in verdict.reading.commands if command.argv[:1] == (".",) and command.argv[1:]
+    )
+    return not verdict.changes and any(path.endswith("/hooks/agent.bash") for path in sourced)
 
 
 def _tends_config(reading: Reading) -> bool:

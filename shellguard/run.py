@@ -126,7 +126,7 @@ class Run:
         elif change.destination and not lstat(change.destination):
             made.add(change.destination)
         # Git and editors rewrite a file by removing it and making a new one, which is still not the session's.
-        is_work = not (is_own or is_dir or any(map(is_tool_output, path.split("/"))))
+        is_work = not (is_own or is_dir or is_tool_output(path))
         if action in (Action.DELETE, Action.MOVE) and is_work and not scene.scratch.is_temporary(path):
             made.disown(path)
 
@@ -135,7 +135,7 @@ class Run:
         sealed = self._draft.seal() if self._draft else None
         if sealed is None:
             return [], ""
-        touched = [*sealed.created, *sealed.changed, *sealed.deleted]
+        touched = [path for path in (*sealed.created, *sealed.changed, *sealed.deleted) if not is_tool_output(path)]
         if self._shreds:
             return touched, "shellguard: a copy of what was shredded is kept; `shellguard forget PATH` removes it"
         return touched, self._notice([*sealed.deleted, *sealed.changed], bool(sealed.deleted))

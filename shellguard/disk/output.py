@@ -24,9 +24,9 @@ _ENDINGS = tuple(
 )
 
 
-def is_tool_output(name: str) -> bool:
-    """Whether the name alone says so."""
-    return name in _TOOL_FOLDERS or name.endswith(_TOOL_ENDINGS)
+def is_tool_output(path: str) -> bool:
+    """Whether the names in the path alone say so."""
+    return any(name in _TOOL_FOLDERS or name.endswith(_TOOL_ENDINGS) for name in path.split("/"))
 
 
 def is_output(path: str, is_dir: bool) -> bool:

@@ -127,7 +127,7 @@ def _describe(group: _Group, loss: Loss, cwd: str) -> str:
 def _out_of_sight(change: FileChange, scene: Scene) -> Iterator[Finding]:
     command, path = change.command, change.path
     if command.remote:
-        is_spare = path.startswith(("/tmp/", "/var/tmp/")) or any(map(is_tool_output, path.split("/")))
+        is_spare = path.startswith(("/tmp/", "/var/tmp/")) or is_tool_output(path)
         if change.action is Action.DELETE and not is_spare:
             detail = f"deletes {shown(path).removeprefix('…/')} on {shown(command.remote)}, out of undo's reach"
             yield Finding(rules.get("files.remote_delete"), command, detail)

@@ -11,6 +11,9 @@ from shellguard.policy.verdict import Finding, Verdict
 from shellguard.rules.rule import Level
 
 _ORDER = {level: place for place, level in enumerate(Level)}
+# The gate judges what an inner `xargs rm` or `eval` starts, with its final arguments.
+_NOT_YET_KNOWN = ("files.unresolved", "guard.unreadable")
+# Nobody reads an inner command, and its output usually goes to the program that started it.
 _FOR_THE_EYE = ("credentials.read", "content.terminal_escape", "content.bidirectional", "content.invisible")
 
 
@@ -23,8 +26,9 @@ def judge(line: str, reading: Reading, scene: Scene, is_inner: bool = False) -> 
     # A configure script removes hundreds of its own scratch folders, and manual mode is about the lines that start it.
     seen, is_manual = set(), scene.mode == "manual" and not is_inner
     for finding in _findings(line, scene, verdict):
-        # Nobody reads an inner command, and its output usually goes to the program that started it.
-        if is_inner and finding.rule.id in _FOR_THE_EYE:
+        if is_inner and (
+            finding.rule.id in _FOR_THE_EYE or (scene.session.gated and finding.rule.id in _NOT_YET_KNOWN)
+        ):
             continue
         key = (finding.rule.id, finding.command.text, finding.command.argv, finding.detail)
         if key not in seen and (finding.severity is not Level.MANUAL or is_manual):

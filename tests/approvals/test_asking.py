@@ -141,6 +141,14 @@ def test_an_approval_covers_what_was_shown_and_no_more(world):
     assert not child("rm", "-rf", "notes")
 
 
+def test_under_the_gate_an_inner_xargs_waits_for_its_final_arguments(world):
+    sitting = Sitting(gated=True)
+    request = sitting.request("./script")
+    run = sitting.guard.admit(request).run
+    assert sitting.guard.admit(Request(request.shell, argv=("xargs", "rm", "-rf")), parent=run).allowed
+    assert not sitting.guard.admit(Request(request.shell, argv=("rm", "-rf", "notes")), parent=run).allowed
+
+
 def test_notify_gets_the_ask_as_data(world, home):
     script = put(home / "notify.py", "import os, sys\nopen(sys.argv[1], 'w').write(sys.stdin.read())\n")
     configure(home, f"approvals:\n  notify: [{sys.executable}, {script}, {home}/got]\n")

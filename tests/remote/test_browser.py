@@ -61,5 +61,5 @@ def test_a_wrapped_commands_ask_is_approved_from_the_page(serve, phone, world, h
     phone.save_screenshot(tmp_path / "decisions.png")
     press(phone, "Checkpoints")
     press(phone, "2 deleted")
-    shows(phone, "-only copy of notes/ideas.md")
+    shows(phone, "+only copy of notes/ideas.md")
     phone.save_screenshot(tmp_path / "checkpoints.png")
