@@ -1,8 +1,11 @@
 # shellcheck shell=bash disable=SC1090,SC1091,SC2086
 # BASH_ENV below `shellguard wrap`: every bash that is not interactive reads this before its commands.
 {
-  __sg_last=$_
-  [[ $0 == "${SHELLGUARD_WRAP:-?}"/*/bash ]] && unset -v __sg_last && return # the shim; the shell itself comes next
+  __sg_last=$_ __sg_name=$0
+  [[ $BASH_VERSION != [34].* && ($BASH_VERSION != 5.[01].* || ${BASH_EXECUTION_STRING+set}) ]] ||
+    . "${BASH_SOURCE[0]%/*}/arguments.bash"
+  # In the shim; the shell itself comes next.
+  [[ $__sg_name == "${SHELLGUARD_WRAP:-?}"/*/bash ]] && unset -v __sg_last __sg_name && return
   __sg_flags=${-//[!ax]/}
   set +ax
 } 2>/dev/null
@@ -13,16 +16,16 @@ if [[ ${SHELLGUARD_BASH_ENV-} && $- != *[ip]* ]]; then
 fi
 # A command, or commands on stdin; not a script, whose name would be in $0.
 if [[ ${SHELLGUARD_WRAP-} && (${BASH_EXECUTION_STRING+set} || $- == *s* ||
-  ($# == 0 && (${0#-} == "${BASH##*/}" || ${0#-} -ef $BASH))) ]]; then
+  ($# == 0 && (${__sg_name#-} == "${BASH##*/}" || ${__sg_name#-} -ef $BASH))) ]]; then
   __sg_hooks=${BASH_SOURCE[0]%/*} __sg_io=$SHELLGUARD_WRAP
   # The wrapped command may be a shell that goes on to start the agent, which needs its keys.
   [[ $PPID == "${SHELLGUARD_WRAP_PID-}" ]] || IFS=' ' builtin eval 'unset -v ${SHELLGUARD_WITHHELD-}' || :
   if [[ -z ${BASH_EXECUTION_STRING+set} ]]; then
-    builtin . "$__sg_hooks/stdin.bash"
+    . "$__sg_hooks/stdin.bash"
   elif [[ -z ${SHELLGUARD_GATED-} ]]; then
     builtin . "$__sg_hooks/command.bash"
   fi
 fi
 # A function's last argument is left in $_.
-__sg_leave() { unset -v __sg_last __sg_flags __sg_hooks __sg_io; unset -f __sg_leave; [[ -z $1 ]] || set "-$1"; }
+__sg_leave() { unset -v __sg_last __sg_name __sg_flags __sg_hooks __sg_io; unset -f __sg_leave; [[ -z $1 ]] || set "-$1"; }
 { __sg_leave "$__sg_flags" "$__sg_last"; } 2>/dev/null

@@ -54,6 +54,6 @@ __sg_restore() { return "$__sg_status"; }
 __sg_argument=$__sg_last
 __sg_before='{ __sg_restore "$__sg_argument" && : "$__sg_argument"; } 2>/dev/null; '
 __sg_after='{ __sg_status=$? __sg_argument=$_; } 2>/dev/null'
-exec 254<&0 <<'LOOP'
-{ while { __sg_next "$@"; } 5>&2 2>/dev/null; do builtin eval "$__sg_before$__sg_command$__sg_after"; done; exit "$__sg_status"; } <&254 254<&-
+exec 99<&0 <<'LOOP'
+{ while { __sg_next "$@"; } 5>&2 2>/dev/null; do builtin eval "$__sg_before$__sg_command$__sg_after"; done; exit "$__sg_status"; } <&99 99<&-
 LOOP
