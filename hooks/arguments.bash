@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Older versions of bash set $0 and the arguments only after BASH_ENV is read. This finds them in /proc, if there is one.
 # It sets __sg_name as a newer bash would set $0, and the arguments of a -c text, which bash then sets again.
 __sg_words=() __sg_name=unknown
@@ -14,5 +14,7 @@ if [[ -r /proc/$$/cmdline ]]; then
   elif ((${#__sg_words[@]} > __sg_word + 2)); then
     set -- "${__sg_words[@]:__sg_word+2}"
   fi
+elif [[ ${BASH_EXECUTION_STRING+set} && -z ${SHELLGUARD_GATED-} ]]; then
+  __sg_session=(blind=1) # so that $1 is read as unknown, not as unset
 fi
 unset -v __sg_words __sg_word

@@ -80,7 +80,7 @@ class Live:
             self.variables,
             self.aliases,
             self.functions,
-            message.every("argument"),
+            [UNKNOWN] * 10 if "blind" in message else message.every("argument"),
             "zsh" if message["shell"] == "zsh" else "bash",
             _OPTIONS.intersection(message["options"].split(":")),
             complete=not self._missing,
