@@ -17,7 +17,7 @@ if (($# == 0)); then
   ruff format --check .
   mypy
   lint-imports
-  shellcheck install.sh test.sh .ci/run hooks/*.bash
-  set -- -n auto
+  shellcheck --external-sources install.sh test.sh .ci/run hooks/*.bash shellguard/wrap/backends/remote.sh
+  set -- -n auto -ra --durations=15
 fi
 pytest "$@"

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2317
+# shellcheck shell=bash disable=SC2154,SC2317,SC2329
 # Judges the text of `bash -c`, once and as a whole. The caller passes the shell's arguments on.
 # shellcheck source=hooks/transport.bash
 builtin . "$__sg_hooks/transport.bash"

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import shellguard
-from shellguard import places
+from shellguard import installation, places
 from shellguard.upkeep.rc import init_lines
 from tests.support.shells import Terminal, is_running, resident_pids, wait_for, write_rc
 
@@ -25,7 +25,7 @@ def copy_of_the_program(home, name):
     python = copy / "python"
     python.write_text(f'#!/bin/sh\nshift\nPYTHONPATH={copy} exec {sys.executable} -P "$@"\n')
     python.chmod(0o755)
-    write_rc(name, hooked=False, after=init_lines(name).replace(sys.executable, str(python)))
+    write_rc(name, hooked=False, after=init_lines(name).replace(str(installation.python()), str(python)))
     return copy
 
 

@@ -63,3 +63,7 @@ def test_a_wrapped_commands_ask_is_approved_from_the_page(serve, phone, world, h
     press(phone, "2 deleted")
     shows(phone, "+only copy of notes/ideas.md")
     phone.save_screenshot(tmp_path / "checkpoints.png")
+    phone.execute_cdp_cmd(
+        "Emulation.setDeviceMetricsOverride", {"width": 1200, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    )
+    phone.save_screenshot(tmp_path / "wide.png")

@@ -11,13 +11,14 @@ function element(tag, className, ...children) {
   return node;
 }
 
+const savedKey = () => localStorage.getItem("login") ?? "";
 const say = (text) => ($("#notice").textContent = text);
 const clock = (seconds) => new Date(seconds * 1000).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
 
 async function api(path, body) {
   const response = await fetch(`api/${path}`, {
     method: body ? "POST" : "GET",
-    headers: { Authorization: `Bearer ${localStorage.key ?? ""}`, "Content-Type": "application/json" },
+    headers: { Authorization: `Bearer ${savedKey()}`, "Content-Type": "application/json" },
     body: body && JSON.stringify(body),
   });
   const reply = await response.json();
@@ -27,7 +28,7 @@ async function api(path, body) {
 }
 
 function setKey(key) {
-  localStorage.key = key;
+  localStorage.setItem("login", key);
   $("#login").hidden = Boolean(key);
   $("main").hidden = $("#logout").hidden = !key;
   if (!key) $("#list").replaceChildren();
@@ -101,7 +102,7 @@ function draw(items) {
 }
 
 async function refresh() {
-  if (!localStorage.key || document.hidden) return;
+  if (!savedKey() || document.hidden) return;
   const wanted = tab;
   try {
     const asks = await api("asks");
@@ -149,7 +150,7 @@ function logInFromLink() {
   logIn(token);
 }
 
-setKey(localStorage.key ?? "");
+setKey(savedKey());
 logInFromLink();
 refresh();
 setInterval(refresh, 2000);

@@ -3,11 +3,10 @@
 import os
 import re
 import shutil
-import sys
 
 import pytest
 
-from shellguard import config, places
+from shellguard import config, installation, places
 from shellguard.approvals import queue
 from shellguard.upkeep import rc
 from shellguard.upkeep.doctor import mend, shells
@@ -46,7 +45,7 @@ def settings(text):
         lambda text: re.sub(r"(?m)^", "# ", text),
         lambda text: re.sub(r"(?m)^(?!#)", "# ", text),
         lambda text: text.replace(str(places.hooks_dir()), "/moved/away"),
-        lambda text: text.replace(f"__sg_python={sys.executable}", "__sg_python=/gone/python").replace("key=", "key=0"),
+        lambda text: text.replace(str(installation.python()), "/gone/python").replace("key=", "key=0"),
     ],
     ids=["removed", "commented", "body commented", "hook files gone", "interpreter gone"],
 )
