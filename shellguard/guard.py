@@ -35,6 +35,7 @@ __all__ = ["Caller", "Guard", "Outcome", "Request", "Run", "check"]
 
 _NOBODY = Caller()
 _MOST_TALLIED = 100_000
+_COVERED = "approved for this line"
 
 
 @dataclass(slots=True)
@@ -102,7 +103,7 @@ class Guard:
             verdict.findings.append(Finding(rules.get("guard.broken_config"), whole_line(line, scene.cwd), detail))
         for finding in verdict.findings if parent else ():
             if not finding.waived and parent and parent.approved.covers(finding):
-                finding.waived = "approved for this line"
+                finding.waived = _COVERED
         return verdict, scene
 
     def admit(self, request: Request, caller: Caller = _NOBODY, parent: Run | None = None) -> Outcome:
@@ -229,7 +230,7 @@ class Guard:
     ) -> Outcome:
         """Log the decision and word it. With `quiet`, an uneventful one is not logged: a build starts thousands."""
         allowed = verdict.decision == "allow"
-        if quiet and not verdict.findings and not verdict.warnings:
+        if quiet and not verdict.warnings and all(finding.waived == _COVERED for finding in verdict.findings):
             return Outcome(True, "", run)
         if reply and reply.approved and reply.note and reply.by != "reviewer":
             verdict.warnings.append(reply.note)

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from shellguard.disk.paths import lstat
 from shellguard.effects.model import Action
 from shellguard.gate.paths import AT_FDCWD, Place, locate
 from shellguard.gate.process import Memory
@@ -12,7 +13,8 @@ from shellguard.gate.seccomp import WRITING
 
 AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH, _AT_REMOVEDIR = 0x100, 0x1000, 0x200
 _NOREPLACE, _EXCHANGE = 1, 2
-_RESOLVE_IN_ROOT = 0x10
+_RESOLVE_IN_ROOT, _AT_SYMLINK_FOLLOW = 0x10, 0x400
+_MOST_LINKS = 50_000
 
 
 class Change(NamedTuple):
@@ -64,8 +66,9 @@ def _change(action: Action, place: Place, opens: bool = False) -> Changes:
 class FileCall:
     """One method for each kind of call, with the arguments of its most general form."""
 
-    def __init__(self, proc: str, memory: Memory) -> None:
-        self._proc, self._memory = proc, memory
+    def __init__(self, proc: str, memory: Memory, linked: dict[int, str]) -> None:
+        """`linked` has, by inode, the first name of each file that was given a second one under the gate."""
+        self._proc, self._memory, self._linked = proc, memory, linked
 
     def _place(self, base: int, address: int | None, follow: bool = False, flags: int = 0) -> Place | None:
         name = "" if address is None else self._memory.path(address)
@@ -96,7 +99,23 @@ class FileCall:
             return ()
         if stat.S_IFMT(place.info.st_mode) not in (stat.S_IFREG, stat.S_IFBLK) or _read_only(place.route, place.info):
             return ()
-        return _change(action, place, opens=not flags & os.O_APPEND)
+        return self._in_place(action, place, place.info, opens=not flags & os.O_APPEND)
+
+    def _in_place(self, action: Action, place: Place, info: os.stat_result, opens: bool = False) -> Changes:
+        """A change through a new hard link is also a change to the file that the link was made from."""
+        first = self._linked.get(info.st_ino) if info.st_nlink > 1 else None
+        if first and first != place.path and (other := lstat(first)) and os.path.samestat(info, other):
+            return (Change(action, first, opens=opens), *_change(action, place, opens))
+        return _change(action, place, opens)
+
+    def link(self, old_base: int, old_address: int, new_base: int, new_address: int, flags: int = 0) -> Changes:
+        old = self._place(old_base, old_address, bool(flags & _AT_SYMLINK_FOLLOW), flags)
+        if old and old.path and old.info:
+            if len(self._linked) >= _MOST_LINKS:
+                self._linked.clear()
+            if old.info.st_nlink == 1 or old.info.st_ino not in self._linked:
+                self._linked[old.info.st_ino] = old.path
+        return self.create(new_base, new_address)
 
     def create(self, base: int, address: int) -> Changes:
         place = self._place(base, address)
@@ -142,7 +161,7 @@ class FileCall:
     def _attributes(self, place: Place, info: os.stat_result) -> Changes:
         if os.geteuid() not in (0, info.st_uid) or stat.S_ISCHR(info.st_mode) or stat.S_ISSOCK(info.st_mode):
             return ()
-        return _change(Action.MODE, place)
+        return self._in_place(Action.MODE, place, info)
 
 
 _HERE = AT_FDCWD
@@ -162,8 +181,8 @@ CALLS: dict[str, Callable[[FileCall, list[int]], Changes]] = {
     "mkdirat": lambda call, a: call.create(a[0], a[1]),
     "mknod": lambda call, a: call.create(_HERE, a[0]),
     "mknodat": lambda call, a: call.create(a[0], a[1]),
-    "link": lambda call, a: call.create(_HERE, a[1]),
-    "linkat": lambda call, a: call.create(a[2], a[3]),
+    "link": lambda call, a: call.link(_HERE, a[0], _HERE, a[1]),
+    "linkat": lambda call, a: call.link(a[0], a[1], a[2], a[3], a[4]),
     "symlink": lambda call, a: call.create(_HERE, a[1]),
     "symlinkat": lambda call, a: call.create(a[1], a[2]),
     "chmod": lambda call, a: call.chmod(_HERE, a[0], a[1]),

@@ -66,6 +66,7 @@ class Desk:
         self._known: dict[int, Process] = {}
         self._borrowed: dict[str, Job] = {}  # by the id of a hook's run
         self._unseen: set[str] = set()
+        self._linked: dict[int, str] = {}
         self._skip = 0
         self._hooks = "\0"  # the folder through which hooked shells talk to the supervisor
 
@@ -114,7 +115,8 @@ class Desk:
         try:
             with Memory(call.thread) as memory:
                 start = read_start(call, process, memory) if call.name in _STARTS else None
-                changes = CALLS[call.name](FileCall(process.proc, memory), call.arguments) if call.name in CALLS else ()
+                file_call = FileCall(process.proc, memory, self._linked)
+                changes = CALLS[call.name](file_call, call.arguments) if call.name in CALLS else ()
         except BadArgument:
             return _PASS
         except PermissionError:

@@ -258,6 +258,7 @@ def test_sudo_marks_all_that_runs_behind_it():
     { ls; } > a; (ls) > b; for x in 1; do :; done > c; [[ x ]] > d => replace:a replace:b replace:c replace:d
     f() { ls; } > a; f                          => replace:a
     ln -s a.txt new; ls > new => create:new replace:new replace:a.txt
+    ln a.txt new; ls > new => create:new replace:new replace:a.txt
     ls > link/z                                 => replace:~/other/z
     ls > /dev/null 2>&1 >&2 3>&- > /dev/tty 2> /dev/stderr < a > >(wc) =>
     echo '>' a; [[ a > b ]]; (( a > b ))        =>

@@ -41,6 +41,8 @@ WAYS = [
     "os.unlink(f'here/./src/..//{name}')",
     "open(f'/proc/self/fd/{fd(name)}', 'w').close()",
     "open(link, 'w').close()",
+    "(os.link(name, 'hard'), open('hard', 'w').close())",
+    "(os.link(name, 'harder'), os.chmod('harder', 0o666))",
     "os.rename(name, name + '-moved')",
     "(shutil.copy('README.md', 'spare'), os.replace('spare', name))",
     "(shutil.copy('README.md', 'other'), libc.renameat2(-100, b'other', -100, name.encode(), 2))[1]",

@@ -194,3 +194,5 @@ def ln(command: Command, walk: Walk) -> None:
             walk.emit(FileChange(command, Action.REPLACE if replaces else Action.CREATE, target, bulk=is_bulk(word)))
             if options.has("-s", "--symbolic"):
                 walk.make_link(target, command.path(word) if options.has("-r", "--relative") else word)
+            else:  # a write through a hard link reaches the file just as one through a symbolic link does
+                walk.make_link(target, command.path(word))

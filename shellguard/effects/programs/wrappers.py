@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from shellguard.effects.model import UNKNOWN, Action, Command, FileChange, Opaque, Stream, Walk
+from shellguard.effects.model import UNKNOWN, Action, Command, FileChange, Opaque, Risk, Stream, Walk
 from shellguard.effects.options import Options, parse
 from shellguard.effects.registry import reads
 from shellguard.effects.streams import derived
@@ -176,6 +176,8 @@ def multiplexer(command: Command, walk: Walk) -> None:
     if command.program == "screen":
         if not words.has("-X"):
             _run(command, walk, words.operands)
+    elif words.operands[:1] == ["kill-server"] and not words.has("-L", "-S"):
+        walk.emit(Risk(command, "process.kill_sessions"))
     elif words.operands and re.fullmatch(r"new(-session|-window|w)?|split(-window|w)|run(-shell)?", words.operands[0]):
         options = parse(words.operands[1:], "-s -n -c -t -x -y -e -F -l -p -f", stop=True)
         inner = replace(command, cwd=command.path(options.value("-c") or ".", follow=True))
