@@ -20,7 +20,7 @@ LINES = {
     "coloured": b"\x1b[32m\x1b[1m   Compiling\x1b[0m package v1.2.3 (\x1b[36msrc/module/file.rs\x1b[0m) in 0.1 s\n",
 }
 SIZE = 8 << 20
-ROUNDS = 9
+ROUNDS = 21
 
 
 def throughput(prefix: list[str], file: Path) -> float:

@@ -18,19 +18,20 @@ class Relay:
             self.filter = Filter()
 
     def pump(self) -> bool:
-        """Pass on what has arrived, in one write: a PTY gives at most 4 KB a read. False if that was all."""
-        chunks, size = [], 0
-        try:
-            while size < _BATCH and self.open:
-                chunks.append(os.read(self.source, _BATCH))
-                size += len(chunks[-1])
-                self.open = bool(chunks[-1])
-        except BlockingIOError:
-            pass
-        except OSError:  # how Linux reports the end of a PTY
-            self.open = False
-        data = b"".join(chunks)
-        self._write(self.filter.feed(data) if self.filter else data)
+        """Pass on what has arrived. False if that was all.
+
+        Each read is written at once. A PTY holds little, so the agent would stand still during one large write.
+        """
+        size = 0
+        while size < _BATCH and self.open:
+            try:
+                data = os.read(self.source, _BATCH)
+            except BlockingIOError:
+                break
+            except OSError:  # how Linux reports the end of a PTY
+                data = b""
+            size, self.open = size + len(data), bool(data)
+            self._write(self.filter.feed(data) if self.filter else data)
         if not self.open:
             self.flush()
         return self.open and size >= _BATCH
