@@ -1,4 +1,4 @@
-"""What the kernel gate costs real work. Each time is taken inside the agent, so wrap's own start is left out."""
+"""What the kernel gate costs real work. Each time is taken inside the agent, so a session's start is left out."""
 
 import ensurepip
 import shutil
@@ -12,6 +12,8 @@ from shellguard.gate.gate import unavailable
 
 AGENT = """
 import subprocess, sys, time
+subprocess.run("touch first.o && true", shell=True)  # a session's first command loads the store and the parser
+subprocess.run("true")
 start = time.perf_counter()
 subprocess.run(sys.argv[1], shell=True, check=True, stdout=subprocess.DEVNULL)
 subprocess.run("true")  # the next command waits for the checkpoint to be sealed
@@ -68,8 +70,8 @@ def rows() -> Iterator[Row]:
     if unavailable():
         return
     if shutil.which("make") and shutil.which("cc"):
-        yield compare("A build under the gate (60 C files)", sources, "make", 5, 1.15)
-        yield compare("The same with make -j2", sources, "make -j2", 5, 1.15)
+        yield compare("A build under the gate (60 C files)", sources, "make", 9, 1.15)
+        yield compare("The same with make -j2", sources, "make -j2", 9, 1.15)
     for wheel in Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl"):
         install = f".venv/bin/python {wheel}/pip install --no-index {wheel}"
         yield compare("An offline pip install (of pip)", environment, install, 3)

@@ -160,6 +160,8 @@ class Guard:
         reply = self._ask(verdict, scene, caller, run)
         if verdict.decision == "allow" and not all(scene.scratch.is_bookkeeping(one.path) for one in touched):
             verdict.changes.append(change)
+            if action is Action.DELETE and "git" not in programs:  # what git discards is read from its arguments
+                run.weigh(path)
             self._save(verdict, scene, caller, run)
             reply = self._ask(verdict, scene, caller, run) or reply
         return self._conclude(verdict, reply, run, "gate", quiet=True)

@@ -12,6 +12,7 @@ from shellguard.approvals.coverage import Coverage
 from shellguard.disk.output import is_tool_output
 from shellguard.disk.paths import lineage, lstat, shorten, within
 from shellguard.effects.model import UNKNOWN, Action, FileChange, GitLoss, Opaque, Unresolved, known
+from shellguard.policy.loss import Survey
 from shellguard.policy.protected import OWN
 from shellguard.policy.scene import Scene
 from shellguard.policy.verdict import Verdict
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from shellguard.checkpoints.store import Draft, Gap
 
 Progress = Callable[[str], None]
+_MOST_WEIGHED = 1000
 
 
 class Run:
@@ -34,6 +36,9 @@ class Run:
         self._draft: Draft | None = None
         self._lock = threading.Lock()
         self._unique: set[str] = set()
+        self._unlinked: set[str] = set()  # unique files that its programs removed, perhaps to write them anew
+        self._survey: Survey | None = None
+        self._uncounted = False
         self._records: list[str] = []
         self._shreds = False
 
@@ -76,6 +81,7 @@ class Run:
         if not scene.config.checkpoints.enabled:
             return [], []
         self._unique.update(verdict.unique)
+        self._uncounted |= verdict.uncounted
         self._records += verdict.records
         for folder in dict.fromkeys(blind):
             if not scene.scratch.is_temporary(folder + "/_"):
@@ -110,6 +116,16 @@ class Run:
             return self.draft().save([path], optional=is_spare) if action is Action.DELETE else []
         return self.draft().save([path], optional=is_spare, progress=progress)
 
+    def weigh(self, path: str) -> None:
+        """Note whether a file that a program is about to delete exists nowhere else."""
+        if len(self._unlinked) >= _MOST_WEIGHED:
+            self._uncounted = True
+            return
+        self._survey = self._survey or self.scene.survey()
+        loss = self._survey.loss([path])
+        self._unlinked.update(loss.unique)
+        self._uncounted |= loss.cut_short
+
     def _note(self, change: FileChange, info: os.stat_result | None, is_own: bool, scene: Scene) -> None:
         """Keep track of what the session makes, and of what may go with its folder."""
         made, path, action = scene.session.made, change.path, change.action
@@ -138,6 +154,7 @@ class Run:
         touched = [path for path in (*sealed.created, *sealed.changed, *sealed.deleted) if not is_tool_output(path)]
         if self._shreds:
             return touched, "shellguard: a copy of what was shredded is kept; `shellguard forget PATH` removes it"
+        self._unique |= self._unlinked.intersection(sealed.lost)
         return touched, self._notice([*sealed.deleted, *sealed.changed], bool(sealed.deleted))
 
     def _notice(self, damaged: list[str], deleted: bool) -> str:
@@ -148,6 +165,7 @@ class Run:
         what = self._records[:2]
         if lost:
             names = listing([shorten(path, self.scene.cwd) for path in lost[:3]], 3, len(lost))
-            what.insert(0, f"{count(len(lost), 'file')} ({names})" if len(lost) > 1 else names)
+            amount = "over " * self._uncounted + count(len(lost), "file")
+            what.insert(0, f"{amount} ({names})" if len(lost) > 1 else names)
         verb = "deleted" if deleted and not self._records else "discarded"
         return f"shellguard: {verb} {visible(', '.join(what))}; `shellguard undo` brings that back"

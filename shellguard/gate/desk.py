@@ -112,6 +112,9 @@ class Desk:
         if call.name == "prctl":
             # A process that is not dumpable cannot be looked into, and neither can its forks.
             return _PASS if call.arguments[1] or process.name().startswith(KEY_HOLDERS) else None
+        if call.name == "unlinkat" and (kin := self._family.of(process)).saved_in and kin.saved_in is kin.job.run:
+            self._jobs.touch(kin.job, process.thread)
+            return _PASS
         try:
             with Memory(call.thread) as memory:
                 start = read_start(call, process, memory) if call.name in _STARTS else None
@@ -183,7 +186,9 @@ class Desk:
                 self._jobs.leave(job)
         if not outcome.allowed:
             return outcome
-        if is_new or role is not kin.role or not kin.pid or role in (Role.AGENT, Role.LAUNCHER):
+        if role in (Role.LINE, Role.COMMAND) and outcome.run and outcome.run.folders and start.is_plain_rm:
+            self._family.mark(process.thread, Kin(role, job, process.pid, saved_in=outcome.run))
+        elif is_new or role is not kin.role or not kin.pid or kin.saved_in or role in (Role.AGENT, Role.LAUNCHER):
             self._family.mark(process.thread, self._settle_in(role, job, kin, start, process))
         if start.needs_privileges:
             note = f"shellguard: {one_line(start.name)} is setuid, and runs here without its privileges"

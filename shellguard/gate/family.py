@@ -16,6 +16,7 @@ from shellguard.gate.jobs import Job
 from shellguard.gate.names import AGENTS, BUILDERS, LAUNCHERS, SANDBOXES, is_interpreter
 from shellguard.gate.process import Process, read
 from shellguard.gate.starts import SHELLS, Start, shell_call
+from shellguard.guard import Run
 
 RLIMIT_LOCKS = 10
 _FIRST_MARK = 1_000_000_000  # a 32-bit program can read and restore it
@@ -41,6 +42,7 @@ class Kin:
     pid: int  # the process that was marked
     names: tuple[str, ...] = ()  # the agent's
     is_copy: bool = False  # the agent started it: a relaunch, a helper, or a sandbox on the way to a command
+    saved_in: Run | None = None  # it is an `rm` whose targets were judged whole, and saved in this run
 
 
 class Family:
@@ -63,7 +65,7 @@ class Family:
     def mark(self, thread: int, kin: Kin) -> None:
         with self._lock:
             if len(self._marked) > _MOST_REMEMBERED:
-                ended = [mark for mark, old in self._marked.items() if not (old.job.held or _lives(old))]
+                ended = [mark for mark, old in self._marked.items() if not _matters(old)]
                 for mark in ended[: _MOST_REMEMBERED // 2]:
                     del self._marked[mark]
             mark = next(self._marks)
@@ -125,8 +127,12 @@ def _runs_script(process: Process) -> bool:
     return process.programs[-1] in SHELLS and shell_call(process.argv).text is None
 
 
-def _lives(kin: Kin) -> bool:
+def _matters(kin: Kin) -> bool:
+    """Whether some process may still carry its mark. An `rm` has no children."""
+    if kin.job.held and not kin.saved_in:
+        return True
     try:
-        return kin.role in (Role.AGENT, Role.SHELL) and bool(resource.prlimit(kin.pid, RLIMIT_LOCKS))
+        is_watched = kin.saved_in is not None or kin.role in (Role.AGENT, Role.SHELL)
+        return is_watched and bool(resource.prlimit(kin.pid, RLIMIT_LOCKS))
     except OSError:
         return False

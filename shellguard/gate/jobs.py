@@ -122,7 +122,11 @@ class Jobs:
     def leave(self, job: Job, writer: int = 0) -> None:
         with self._lock:
             job.busy -= 1
-            job.last, job.writer = time.monotonic(), writer or job.writer
+            self.touch(job, writer)
+
+    def touch(self, job: Job, writer: int) -> None:
+        """Note that the job is still at work."""
+        job.last, job.writer = time.monotonic(), writer or job.writer
 
     def seal_ended(self, slow: Callable[[], None], but: Job | None = None) -> None:
         """Close every run that only a pause is still to close. `slow` is called before anything that takes time."""

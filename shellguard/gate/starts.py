@@ -92,6 +92,11 @@ class Start:
         return not has_own_rules and (self.name in _STEPS or self.name in INERT)
 
     @property
+    def is_plain_rm(self) -> bool:
+        """Whether it deletes what its arguments name and nothing else, so that its calls need no second look."""
+        return self.name == "rm" and self.path in ("/usr/bin/rm", "/bin/rm") and self.process.shares_our_root
+
+    @property
     def identity(self) -> str | None:
         """Its name or, for an interpreter, its script's."""
         return script_name(self.argv) if is_interpreter(self.name) else self.name

@@ -96,6 +96,7 @@ def _judge(rule: str, group: _Group, survey: Survey, scene: Scene, verdict: Verd
     loss = survey.loss(paths) if group.in_bulk or is_large or group.verb == "deletes" else Loss()
     if group.in_bulk or group.verb == "deletes":
         verdict.unique += loss.unique + [folder for folder, _ in loss.history]
+        verdict.uncounted |= loss.cut_short
     verdict.records += group.records
     if group.records or (loss and group.in_bulk):
         yield Finding(rules.get(rule), group.command, _describe(group, loss, scene.cwd), paths, Level.ASK)

@@ -19,7 +19,8 @@ def objection(change: FileChange, scene: Scene, programs: tuple[str, ...], folde
     if change.action in (Action.REPLACE, Action.EDIT) and hardline.is_disk(path):
         return Finding(rules.get("files.disk_write"), change.command, f"writes straight to the device {path}")
     finding = writes.guarded(change, scene, programs)
-    if finding and not (finding.rule.id in _GOES_WITH_FOLDER and _goes_with_folder(change, scene, folders)):
+    is_projects = finding and (finding.rule.id in _GOES_WITH_FOLDER or path.endswith("/.shellguard.yaml"))
+    if finding and not (is_projects and _goes_with_folder(change, scene, folders)):
         return finding
     if scene.safe_roots and not _is_upkeep(path, scene):
         return writes.outside_safe_root(change, scene)

@@ -59,6 +59,7 @@ class Verdict:
     warnings: list[str] = field(default_factory=list)  # for the user, whatever the decision
     changes: list[FileChange] = field(default_factory=list)  # with partly known paths narrowed
     unique: list[str] = field(default_factory=list)  # files that it destroys and that exist nowhere else
+    uncounted: bool = False  # there are more of those than could be looked at
     records: list[str] = field(default_factory=list)  # and such commits and stashes, in words
 
     @property

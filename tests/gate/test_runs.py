@@ -151,3 +151,39 @@ def test_an_agent_can_undo_its_last_command(world):
     done = agent("sh('rm notes/todo.md'); report(sh('shellguard undo --yes'))")
     assert done.reports[0][0] == 0, done.reports
     assert contents(world) == before
+
+
+def test_an_rm_that_outlasts_its_checkpoint_is_watched_call_by_call(world):
+    """`rm -i` waits here until its run is sealed, and the file has changed by then."""
+    agent(
+        """
+        os.mkfifo("../keys")
+        sh("(rm -ri notes <../keys; touch ../done) >/dev/null 2>&1 &")
+        with open("../keys", "w") as keys:
+            time.sleep(0.5); run("true")
+            Path("notes/todo.md").write_text("newer"); run("true")
+            keys.write("y\\n" * 9)
+        until(lambda: os.path.exists("../done"))
+        """,
+        flags=["--yolo"],
+    )
+    assert not (world / "notes").exists()
+    undo()
+    assert (world / "notes/todo.md").read_text() == "newer"
+
+
+@pytest.mark.parametrize("line", ["rm -r notes", "python3 -c 'import shutil; shutil.rmtree(\"notes\")'"])
+def test_guarded_files_go_with_their_folder(world, line):
+    for name in (".env", ".shellguard.yaml"):
+        put(world / "notes" / name)
+    before = contents(world)
+    assert agent(f"report(sh({line!r})[0])", flags=["--yolo"]).reports == [0]
+    undo()
+    assert contents(world) == before
+
+
+def test_a_script_that_deletes_unique_work_is_told_of(world):
+    put(world / "tidy.py", "import shutil\nfor name in ('notes', 'docs', 'build'):\n    shutil.rmtree(name)\n")
+    told = agent("sh('python3 tidy.py')").stderr
+    assert "deleted 2 files (notes/ideas.md, notes/todo.md); `shellguard undo` brings that back" in told
+    assert "deleted" not in agent("sh('git stash -uq; install README.md data/results.csv')").stderr
