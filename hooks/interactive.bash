@@ -6,7 +6,7 @@ declare -gr stopped_by_shellguard=0 __sg_run=$$.$RANDOM __sg_session __sg_caller
 declare -gai __sg_gate=()
 declare -ga __sg_none=() __sg_pipes=()
 # These are arrays of one, which `set -a` does not export.
-declare -ga __sg_{lines,count,prompted,open,ran,wary,watched,watched_number,gone,errexit,drop,job}=0 __sg_{verb,text,state}
+declare -ga __sg_{lines,count,prompted,open,ran,wary,watched,watched_number,gone,errexit,drop,job,refused}=0 __sg_{verb,text,state}
 export -n __sg_python __sg_key
 __sg_command_number='\#'
 # Bash 5.2 loses a trap that is pending while it parses `$(`, so this has backticks and comes last in PS0.
@@ -23,7 +23,7 @@ __sg_check() {
   builtin trap - DEBUG ERR RETURN
   local __sg_entry='' __sg_number __sg_unseen='' __sg_private='' __sg_refusal
   # Under `set -e` the error of a readonly variable would end the shell.
-  __sg_refusal=stopped_by_shellguard
+  __sg_refusal=__sg_refused=__sg_lines,stopped_by_shellguard
   ((__sg_errexit)) && __sg_refusal='# stopped by shellguard'
   [[ $__sg_state == off ]] && builtin echo __sg_ran >&6 && return
   __sg_see_line
@@ -55,6 +55,11 @@ __sg_prompt() {
   for __sg_place in "${!__sg_statuses[@]}"; do __sg_pipes+=("PIPESTATUS[$__sg_place]=${__sg_statuses[__sg_place]},"); done
   __sg_pipes+=(0)
   ((__sg_prompted)) && __sg_mark_stray
+  # Bash has just complained of the error that stopped the line, which tells a person nothing.
+  if ((__sg_refused && __sg_refused == __sg_lines)) && [[ -t 5 && ${TERM:-dumb} != dumb && ${COLUMNS:-0} -gt 50 ]]; then
+    builtin printf '\e[A\e[2K' >&5
+  fi
+  __sg_refused=0
   __sg_drop_private
   if ((__sg_open)); then
     __sg_open=0

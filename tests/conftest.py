@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.console import console  # noqa: F401
 from tests.support.world import make_project, make_world
 
 

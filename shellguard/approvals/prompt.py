@@ -3,6 +3,7 @@
 import os
 import select
 import termios
+import textwrap
 import time
 import tty
 from contextlib import suppress
@@ -27,7 +28,7 @@ def prompt(fd: int, ask: Ask) -> None:
     modes = termios.tcgetattr(fd)
     try:
         tty.setraw(fd, termios.TCSAFLUSH)
-        _write(fd, _question(ask))
+        _write(fd, _question(ask, termios.tcgetwinsize(fd)[1] or 80))
         choice = _read_choice(fd, ask)
         with suppress(ShellguardError):  # another answer came first
             if choice:
@@ -84,7 +85,7 @@ def _shortened(command: str) -> str:
     return "\n".join(command[:_SHORT_CHARACTERS].split("\n")[:_SHORT_LINES])
 
 
-def _question(ask: Ask) -> str:
+def _question(ask: Ask, width: int) -> str:
     short = _shortened(ask.command)
     more = f"\n    ... {len(ask.command) - len(short):,} more characters" if short != ask.command else ""
     who = f"{ask.agent} wants to run" if ask.agent else "about to run"
@@ -92,7 +93,11 @@ def _question(ask: Ask) -> str:
         _paint("shellguard: ", "1;33") + visible(f"{who}, in {shorten(ask.cwd, '/')}:").replace("\n", "\\n"),
         _paint(_indent(short), "1") + more,
     ]
-    lines += [f"  {_paint(concern.name, '31')} ({concern.rule}): {visible(concern.reason)}" for concern in ask.concerns]
+    for concern in ask.concerns:
+        lines.append(f"  {_paint(concern.name, '31')} ({concern.rule}):")
+        lines += (
+            "    " + row for row in textwrap.wrap(visible(concern.reason), max(width - 5, 20), break_on_hyphens=False)
+        )
     return "\n".join([*lines, f"  {ask.undo_outlook}\n"])
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import time
 from dataclasses import asdict
 from itertools import islice
@@ -89,6 +90,8 @@ def _list(store: Store, project: str | None, limit: int, as_json: bool) -> None:
         counts = f"{each.created or '-':>5} {each.changed or '-':>7} {each.deleted or '-':>7}"
         place = "" if project else f"  in {text.one_line(shorten(each.project, '/'))}"
         note = " (undone)" if each.id in undone else " (build output)" if each.minor else ""
-        click.secho(f"{number:>4}  {when}  {counts}  {text.one_line(each.label, 70)}{note}{place}", dim=bool(note))
+        start = f"{number:>4}  {when}  {counts}  "
+        room = shutil.get_terminal_size((140, 0)).columns - len(start + note + place)
+        click.secho(start + text.one_line(each.label, max(room, 30)) + note + place, dim=bool(note))
     if next(rest, None):
         click.echo("There are older ones: --limit 0 lists all.")

@@ -30,6 +30,7 @@ class _Group:
     verb: str
     paths: list[str] = field(default_factory=list)
     in_bulk: bool = False
+    named: set[str] = field(default_factory=set)  # single files among the paths, which are no reason to ask
     records: list[str] = field(default_factory=list)  # commits and stashes, in words
     is_class: bool = False
 
@@ -63,7 +64,11 @@ def findings(changes: list[FileChange], discards: list[GitLoss], scene: Scene, v
             is_tree = change.recursive and (is_dir or (info is None and bool(moved)))
             is_many = change.bulk or any(move.bulk for move in moved)
             is_edit = change.action is Action.EDIT or (id(change.command), change.path) in rewritten
-            found.in_bulk |= not is_edit and (is_tree or is_many)
+            if is_edit or not (is_tree or is_many):
+                found.named.add(change.path)
+            else:
+                found.in_bulk = True
+                found.named.discard(change.path)
     survey = scene.survey()
     for (_, rule), found in groups.items():
         yield from _judge(rule, found, survey, scene, verdict)
@@ -98,7 +103,8 @@ def _judge(rule: str, group: _Group, survey: Survey, scene: Scene, verdict: Verd
         verdict.unique += loss.unique + [folder for folder, _ in loss.history]
         verdict.uncounted |= loss.cut_short
     verdict.records += group.records
-    if group.records or (loss and group.in_bulk):
+    loses_in_bulk = group.in_bulk and (loss.history or loss.cut_short or not group.named.issuperset(loss.unique))
+    if group.records or loses_in_bulk:
         yield Finding(rules.get(rule), group.command, _describe(group, loss, scene.cwd), paths, Level.ASK)
     elif group.is_class:
         yield Finding(rules.get(rule), group.command, "", paths, Level.MANUAL)

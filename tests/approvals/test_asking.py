@@ -9,7 +9,9 @@ from shellguard import log
 from shellguard.approvals import queue
 from shellguard.errors import ShellguardError
 from shellguard.guard import Request
-from tests.support.sitting import Person, Sitting, cli, decision
+from tests.support.command_line import cli
+from tests.support.sitting import Person, Sitting
+from tests.support.verdicts import decision
 from tests.support.waiting import eventually
 from tests.support.world import configure, put
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import shellguard
-from tests.support.sitting import cli
+from tests.support.command_line import cli
 
 LINES = {"rm -rf build": 0, "rm -rf /": 1, "rm -rf notes": 2, "echo 'open": 2, "": 0, "echo é\ttab": 0}
 

@@ -11,8 +11,9 @@ import zipfile
 
 import pytest
 
-from tests.support.console import undo, until
+from tests.support.console import undo
 from tests.support.gated import agent, checkpoints, contents, gated, needs_gate, script
+from tests.support.waiting import eventually
 from tests.support.world import git, put
 
 pytestmark = needs_gate
@@ -141,7 +142,7 @@ def test_tmux_outlives_the_agent_and_stays_guarded(world):
     try:
         works(f"{' '.join(tmux)} -f /dev/null new -d sh -i")
         subprocess.run([*tmux, "send", "rm -r notes; rm data/results.csv", "Enter"], check=True)
-        until(checkpoints)
+        eventually(checkpoints)
         assert (world / "notes").exists() and not (world / "data/results.csv").exists()
     finally:
         subprocess.run([*tmux, "kill-server"])

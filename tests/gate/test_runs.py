@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from tests.support.console import undo, until
+from tests.support.console import undo
 from tests.support.gated import agent, checkpoints, contents, gated, needs_gate, script
+from tests.support.waiting import eventually
 from tests.support.world import put
 
 pytestmark = needs_gate
@@ -140,7 +141,7 @@ def test_survivors_keep_working_and_stay_guarded(world):
     put(world / "late.sh", work)
     agent("sh('sh late.sh >/dev/null 2>&1 &')")
     (world.parent / "go").touch()
-    until(checkpoints)
+    eventually(checkpoints)
     assert not (world / "notes/todo.md").exists() and (world / ".env").read_text() == "TOKEN=placeholder\n"
     undo()
     assert (world / "notes/todo.md").exists()

@@ -12,7 +12,8 @@ from shellguard.approvals import queue
 from shellguard.guard import Caller
 from shellguard.server import wrapped as launching
 from shellguard.session import Session
-from tests.support.shells import PROGRAMS, Terminal, wait_for, wrapped, write_rc
+from tests.support.shells import PROGRAMS, Terminal, wrapped, write_rc
+from tests.support.waiting import eventually
 
 SHAPES = [
     "bash -c",
@@ -194,7 +195,7 @@ def test_nested_shells_are_one_ask_and_one_checkpoint(project, line):
     (project / "drafts/plan").write_text("only here")
     with wrapped(caller=(person := Agreeable())) as (_, guard, env):
         assert start(env, "bash", "-c", line).returncode == 0
-        wait_for(lambda: person.notices and not guard.running)
+        eventually(lambda: person.notices and not guard.running)
         assert (len(person.asks), len(person.notices), guard.tally.commands) == (1, 1, 1)
 
 
@@ -210,15 +211,15 @@ def test_the_commands_of_an_agent_that_a_shell_started_are_lines_of_their_own(ho
 def test_a_pending_ask_holds_up_no_other_shell_and_ends_with_its_own(home):
     with wrapped(caller=(person := Person())) as (server, _, env):
         waiting = [subprocess.Popen(["bash", "-c", f"touch asked{n}"], env=env) for n in range(4)]
-        wait_for(lambda: len(person.asks) == 4)
+        eventually(lambda: len(person.asks) == 4)
         assert start(env, "bash", "-c", "echo fine").stdout == "fine\n"
         queue.answer(next(ask.id for ask in person.asks if "asked0" in ask.command), "once", "test")
         assert waiting[0].wait() == 0
         for process in waiting[1:]:
             process.kill()
             process.wait()
-        wait_for(lambda: not server.mailbox.busy)
-        wait_for(lambda: sum(thread.name == "shellguard-hooks" for thread in threading.enumerate()) <= 3)
+        eventually(lambda: not server.mailbox.busy)
+        eventually(lambda: sum(thread.name == "shellguard-hooks" for thread in threading.enumerate()) <= 3)
 
 
 @pytest.mark.parametrize("argv", [["bash", "-c", "touch early"], ["zsh", "-c", "touch early"], ["bash"], ["zsh"]])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shells import Terminal, write_rc
+from tests.support.shells import PROGRAMS, Terminal, write_rc
 
 # Each would make `early` or `refused`, or empty `kept`.
 LINES = [
@@ -191,3 +191,15 @@ def test_a_line_that_cannot_be_seen_is_asked_about(home, line):
         shell.finish()
         assert shell.status
     assert_nothing_ran(home, line)
+
+
+def test_bash_s_own_error_does_not_stay_on_the_screen(console):
+    write_rc("bash")
+    term = console(PROGRAMS["bash"])
+    term.expect("<0>ready")
+    term.type("touch refused\r")
+    term.expect("<1>ready")
+    assert "readonly" not in term.text and term.text.splitlines()[-2].startswith("  Instead:")
+    term.type("\recho kept\r")
+    term.expect("<0>ready")
+    assert "  Instead:" in term.text and term.text.splitlines()[-2] == "kept"

@@ -12,7 +12,8 @@ import pytest
 import shellguard
 from shellguard import installation, places
 from shellguard.upkeep.rc import init_lines
-from tests.support.shells import Terminal, is_running, resident_pids, wait_for, write_rc
+from tests.support.shells import Terminal, resident_pids, write_rc
+from tests.support.waiting import eventually, is_running
 
 both = pytest.mark.parametrize("name", ["bash", "zsh"])
 
@@ -34,7 +35,7 @@ def test_it_starts_with_the_shell_quietly_and_is_private(name):
     write_rc(name)
     with Terminal(name) as shell:
         assert shell.greeting == ""
-        wait_for(resident_pids)
+        eventually(resident_pids)
         assert shell.run("jobs") == ""
         [io] = places.state_dir().glob("run/*/io")
         assert [stat.S_IMODE(path.stat().st_mode) for path in (places.state_dir(), io.parent, io)] == [0o700] * 3
@@ -82,7 +83,7 @@ def test_it_makes_way_for_an_upgrade(home, name):
         (copy / "shellguard/__init__.py").touch()
         assert "blocked" in shell.run("touch refused")
         assert old not in resident_pids()
-        wait_for(lambda: not is_running(old))
+        eventually(lambda: not is_running(old))
 
 
 @both
@@ -104,7 +105,7 @@ def test_it_leaves_when_its_folder_is_deleted():
         shell.run("true")
         [pid], [io] = resident_pids(), [link.resolve() for link in places.state_dir().glob("run/*/io")]
         shutil.rmtree(places.state_dir())
-        wait_for(lambda: not is_running(pid))
+        eventually(lambda: not is_running(pid))
         assert not io.exists()
         assert "blocked" in shell.run("touch refused")
 
@@ -116,7 +117,7 @@ def test_it_leaves_when_idle(home):
         shell.run("true")
         [pid] = resident_pids()
         shell.exit()
-    wait_for(lambda: not is_running(pid))
+    eventually(lambda: not is_running(pid))
 
 
 def test_an_old_bash_is_told(home):

@@ -6,7 +6,8 @@ import pytest
 
 import shellguard
 from shellguard.policy import loss
-from tests.support.sitting import Sitting, decision, rule_ids
+from tests.support.sitting import Sitting
+from tests.support.verdicts import decision, rule_ids
 from tests.support.world import configure, git, put
 
 
@@ -19,6 +20,8 @@ from tests.support.world import configure, git, put
         "rm -rf build/*",
         "rm -f *.log",
         "rm notes/ideas.md notes/todo.md",
+        "rm -rf build notes/todo.md",
+        "rm -f *.log docs/* src/main.py",
         "mv notes archive",
         "mv notes/*.md docs",
         "cp README.md src/main.py",
@@ -40,6 +43,8 @@ def test_what_loses_nothing_in_bulk_passes(world, home, line):
     [
         "rm -r notes",
         "rm -rf data",
+        "rm -rf notes/todo.md data",
+        "rm data/results.csv data/*",
         "rm -rf src",
         "rm -rf ./*",
         "rm notes/*",

@@ -6,7 +6,8 @@ import pytest
 
 import shellguard
 from shellguard import guard
-from tests.support.sitting import Sitting, decision, rule_ids
+from tests.support.sitting import Sitting
+from tests.support.verdicts import decision, rule_ids
 from tests.support.world import configure, put
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 import shellguard
-from tests.support.sitting import Person, Sitting, decision, rule_ids
+from tests.support.sitting import Person, Sitting
+from tests.support.verdicts import decision, rule_ids
 from tests.support.world import configure, git, put
 
 WAYS = [

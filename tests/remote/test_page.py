@@ -6,7 +6,8 @@ import pytest
 
 from shellguard.approvals import queue
 from shellguard.remote import logins
-from tests.support.sitting import Sitting, cli
+from tests.support.command_line import cli
+from tests.support.sitting import Sitting
 
 PASSWORD = "a long pass phrase"
 

@@ -12,7 +12,8 @@ from shellguard import places
 from shellguard.effects.model import UNKNOWN
 from shellguard.server import client, declared, protocol
 from shellguard.server.live import Live
-from tests.support.shells import PROGRAMS, wait_for, wrapped
+from tests.support.shells import PROGRAMS, wrapped
+from tests.support.waiting import eventually
 
 KEYS = (
     "pid ppid run parent cwd declared variable item array alias function asked defined argument options "
@@ -117,7 +118,7 @@ def test_verdicts_do_not_cross_and_descriptors_do_not_leak(server):
         assert line[5:].encode() in done.stdout + done.stderr
 
     def descriptors():
-        wait_for(lambda: not len(server.runs) and not glob.glob(f"{server.folder}/q[0-9]*"))
+        eventually(lambda: not len(server.runs) and not glob.glob(f"{server.folder}/q[0-9]*"))
         return len(os.listdir("/dev/fd"))
 
     run(0), run(1)

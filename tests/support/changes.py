@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 
-import shellguard
 from shellguard.disk.paths import shorten, within
 from shellguard.effects.model import Action, FileChange, GitLoss, Risk, Shell, shown
 from shellguard.effects.walk import read
@@ -35,10 +34,6 @@ def changes(line):
 
 def risks(line):
     return [risk.rule for risk in effects(line, Risk)]
-
-
-def decision(line, **settings):
-    return shellguard.check(line, cwd=os.getcwd(), **settings).decision
 
 
 def sh(line):

@@ -10,7 +10,8 @@ import pyte
 import pytest
 from ptyprocess import PtyProcess
 
-PATIENCE = 60
+from tests.support.waiting import PATIENCE
+
 MENU = "[d]eny"
 
 
@@ -23,22 +24,6 @@ def wrap(*arguments, **options):
 
 def undo():
     subprocess.run(["shellguard", "undo", "--yes"], check=True, stdin=subprocess.DEVNULL)
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.02)
-    return result
-
-
-def state(pid):
-    return subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()[:1]
-
-
-def is_running(pid):
-    return state(pid) not in ("", "Z")
 
 
 class Console:

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import tempfile
 import time
 from contextlib import contextmanager, suppress
@@ -13,10 +12,10 @@ from pathlib import Path
 import pexpect
 
 from shellguard import places
+from tests.support.waiting import PATIENCE, is_running
 
 # TEST_BASH=/path/to/bash runs the tests on another version.
 PROGRAMS = {"bash": os.environ.get("TEST_BASH") or shutil.which("bash"), "zsh": shutil.which("zsh")}
-PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))
 # Not one that the line editor has only drawn again.
 _PROMPT = r"(?<!\x1b\[K)(?<!\x1b\[K\r)<(\d+)>ready% "
 _ESCAPES = re.compile(r"\x1b(?:\[[0-9;?]*[a-zA-Z]|[=>])|\r")
@@ -24,14 +23,6 @@ _SETUP = {
     "bash": "PS1='<$?>ready% ' PS2=''\n",
     "zsh": "PS1='<%?>ready%% ' PS2=''; unsetopt prompt_sp prompt_cr\n",
 }
-
-
-def wait_for(condition, what="the condition"):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.02)
-    return result
 
 
 def write_rc(name, before="", after="", hooked=True):
@@ -106,11 +97,6 @@ def resident_pids():
     """The resident processes of the scratch home."""
     pids = [int(text) for file in places.state_dir().glob("run/*/pid") if (text := file.read_text().strip())]
     return [pid for pid in pids if is_running(pid)]
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
 
 
 def stop_residents():

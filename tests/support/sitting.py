@@ -3,24 +3,10 @@
 import os
 import subprocess
 
-import shellguard
 from shellguard.approvals import queue
 from shellguard.effects.model import Shell
 from shellguard.guard import Caller, Guard, Request
 from shellguard.session import Session
-
-
-def decision(line, **options):
-    return shellguard.check(line, **options).decision
-
-
-def rule_ids(line, **options):
-    return [finding.rule.id for finding in shellguard.check(line, **options).decisive]
-
-
-def cli(*arguments, **options):
-    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
-    return subprocess.run(["shellguard", *map(str, arguments)], capture_output=True, text=True, **options)
 
 
 class Person(Caller):

@@ -7,8 +7,13 @@ def rules_of(line, mode=None):
     return {finding.rule.id for finding in shellguard.check(line, mode=mode).findings}
 
 
-def decision(line, mode=None):
-    return shellguard.check(line, mode=mode).decision
+def decision(line, mode=None, **options):
+    return shellguard.check(line, mode=mode, **options).decision
+
+
+def rule_ids(line, **options):
+    """Of the findings that decide."""
+    return [finding.rule.id for finding in shellguard.check(line, **options).decisive]
 
 
 def effects_of(line, kind):

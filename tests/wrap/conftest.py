@@ -5,7 +5,6 @@ import pytest
 
 from shellguard.wrap.layers import why_no_gate
 from shellguard.wrap.plan import Plan
-from tests.support.console import console  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ import pytest
 
 from shellguard.wrap.display import Display
 from shellguard.wrap.terminal import Terminal
-from tests.support.console import until
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_progress_notes_replace_each_other_and_leave_nothing(display):
         display.progress(note)
     display.output(b"second")
     written = bytearray()
-    until(lambda: written.extend(os.read(display.emulator, 999)) or written.endswith(b"second"))
+    eventually(lambda: written.extend(os.read(display.emulator, 999)) or written.endswith(b"second"))
     screen = pyte.Screen(20, 5)
     pyte.ByteStream(screen).feed(bytes(written))
     assert b"saving: 2 MB" in written and "".join(screen.display).split() == ["first", "second"]

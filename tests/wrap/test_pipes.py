@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from tests.support.console import is_running, state, undo, until, wrap
+from tests.support.console import undo, wrap
+from tests.support.waiting import eventually, is_running, state
 from tests.support.world import configure, put
 
 EITHER_WAY = pytest.mark.parametrize("flags", [[], ["--no-gate"]], ids=["gate", "hooks"])
@@ -64,7 +65,7 @@ def test_signals_reach_the_agent_once(project, script):
 def test_an_agent_that_another_process_pauses_goes_on_afterwards(project):
     with start("sh", "-c", "echo $$; kill -STOP $$; echo on", process_group=0) as front:
         pid = int(front.stdout.readline())
-        until(lambda: state(pid) == "T")
+        eventually(lambda: state(pid) == "T")
         os.kill(pid, signal.SIGCONT)
         assert front.stdout.read() == "on\n" and front.wait() == 0
 
@@ -91,7 +92,7 @@ def test_the_agent_does_not_outlive_its_guard(project, script, victim):
     with start(*agent, stderr=subprocess.PIPE) as front:
         pid, supervisor = map(int, front.stdout.readline().split())
         os.kill(front.pid if victim == "front" else supervisor, signal.SIGKILL)
-        until(lambda: not is_running(pid) and not is_running(supervisor))
+        eventually(lambda: not is_running(pid) and not is_running(supervisor))
         if victim == "supervisor":
             assert front.wait() == 125 and "supervisor died" in front.stderr.read()
 
@@ -155,7 +156,7 @@ def test_background_children_live_on_under_guard(world, home, flags):
     supervisor = int(wrap(*flags, "--", "sh", home / "start.sh").stdout)
     assert is_running(supervisor)
     put(home / "go")
-    until(lambda: not is_running(supervisor))
+    eventually(lambda: not is_running(supervisor))
     assert (home / "status").read_text() == "126\n" and os.path.exists("notes/ideas.md")
 
 

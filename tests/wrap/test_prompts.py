@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from shellguard.approvals import queue
-from tests.support.console import MENU, until
+from tests.support.console import MENU
+from tests.support.waiting import eventually
 from tests.support.world import put
 
 WRAP = ("shellguard", "wrap", "--")
@@ -127,12 +128,12 @@ def test_over_vim_in_tmux(world, home, tmp_path_factory):
     put(home / "poem", "first line\nsecond line\n")
     tmux("-f", os.devnull, "new", "-d", "-x100", "-y20", *WRAP, "vim", "-u", "NONE", "-i", "NONE", "-n", home / "poem")
     try:
-        until(lambda: "second line" in screen())
+        eventually(lambda: "second line" in screen())
         tmux("send-keys", ":call system('bash -c \"rm -rf notes\"')", "Enter")
-        until(lambda: MENU in screen())
+        eventually(lambda: MENU in screen())
         assert "second line" not in screen()
         tmux("send-keys", "o")
-        until(lambda: screen().startswith("first line\nsecond line\n~") and not os.path.exists("notes"))
+        eventually(lambda: screen().startswith("first line\nsecond line\n~") and not os.path.exists("notes"))
     finally:
         tmux("kill-server")
 

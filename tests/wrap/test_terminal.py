@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.support.console import is_running, until
+from tests.support.waiting import eventually, is_running
 from tests.support.world import put
 
 WRAP = ("shellguard", "wrap", "--")
@@ -97,7 +97,7 @@ def test_the_terminal_is_restored_after_a_crash(console, project, script, victim
     for escape in (b"\x1b[?1003l", b"\x1b[?2004l", b"\x1b[<1u", b"\x1b[?1049l"):
         term.expect(escape)
     term.until(lambda: term.is_cooked and not term.screen.cursor.hidden)
-    until(lambda: not any(map(is_running, pids)))
+    eventually(lambda: not any(map(is_running, pids)))
 
 
 def test_closing_the_terminal_ends_everything(console, project):
@@ -105,7 +105,7 @@ def test_closing_the_terminal_ends_everything(console, project):
     term.expect(" end")
     pids = list(map(int, term.output.split(b"pids")[1].split()[:2]))
     term.process.fileobj.close()
-    until(lambda: not any(map(is_running, [*pids, term.process.pid])))
+    eventually(lambda: not any(map(is_running, [*pids, term.process.pid])))
 
 
 @pytest.mark.parametrize("piped", ["0", "1", "2", "01", "02", "12"])
@@ -138,4 +138,4 @@ def test_a_background_child_can_print_after_wrap_has_ended(console, project, hom
     term = console(*WRAP, "sh", put(home / "start.sh", f"({later}) &\n"))
     assert term.status() == 0
     put(project / "go")
-    until((project / "finished").exists)
+    eventually((project / "finished").exists)

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from shellguard.effects.model import Fetch, GitLoss, Opaque
-from tests.support.changes import changes, decision, effects, risks, run_and_compare, sh
+from tests.support.changes import changes, effects, risks, run_and_compare, sh
+from tests.support.verdicts import decision
 from tests.support.world import git, put
 
 

@@ -10,7 +10,8 @@ import pytest
 
 from shellguard.effects.model import Fetch
 from shellguard.effects.programs.permissions import granted
-from tests.support.changes import changes, decision, effects, risks, run_and_compare, sh
+from tests.support.changes import changes, effects, risks, run_and_compare, sh
+from tests.support.verdicts import decision
 from tests.support.world import put
 
 gnu = pytest.mark.skipif(sys.platform != "linux", reason="uses GNU spellings")

@@ -6,7 +6,8 @@ import warnings
 import pytest
 
 from shellguard.effects.model import Fetch, Opaque, Unresolved
-from tests.support.changes import changes, decision, effects, risks, run_and_compare
+from tests.support.changes import changes, effects, risks, run_and_compare
+from tests.support.verdicts import decision
 from tests.support.world import put
 
 TREE, FILE, WRITE = ["delete notes/"], ["delete notes/a.md"], ["replace notes/a.md"]

@@ -17,7 +17,7 @@ from shellguard.gate.gate import unavailable
 from shellguard.upkeep import rc
 from shellguard.upkeep.doctor import agents, audit, mend, store, wrapping
 from tests.support.command_line import shellguard
-from tests.support.shells import PATIENCE
+from tests.support.waiting import PATIENCE
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 

@@ -10,8 +10,8 @@ from shellguard import config, installation, places
 from shellguard.approvals import queue
 from shellguard.upkeep import rc
 from shellguard.upkeep.doctor import mend, shells
-from tests.support.shells import PATIENCE, is_running, resident_pids
-from tests.support.waiting import eventually
+from tests.support.shells import resident_pids
+from tests.support.waiting import PATIENCE, eventually, is_running
 
 both = pytest.mark.parametrize("shell", rc.SHELLS)
 

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from tests.support.console import undo, until, wrap
+from tests.support.console import undo, wrap
+from tests.support.waiting import eventually
 from tests.support.world import configure, put
 
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
@@ -33,7 +34,7 @@ def host(world, home, tmp_path):
     log = put(tmp_path / "log", "")
     with subprocess.Popen([SSHD, "-D", "-E", log, "-f", put(tmp_path / "server", settings)]) as server:
         try:
-            until(lambda: "listening" in log.read_text())
+            eventually(lambda: "listening" in log.read_text())
             yield
         finally:
             server.terminate()

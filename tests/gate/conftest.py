@@ -1,1 +1,0 @@
-from tests.support.console import console  # noqa: F401
