@@ -64,6 +64,11 @@ class Manifest:
         return found
 
 
+def is_part_of(session: str, whole: str) -> bool:
+    """The session of a `wrap` is named `SHELL/wrap-ID`, so `undo` in the shell that started it finds the agent's work."""
+    return bool(whole) and f"{session}/".startswith(f"{whole}/")
+
+
 def new_id(when_ns: int | None = None) -> str:
     return f"{when_ns or time.time_ns():016x}-{os.urandom(4).hex()}"
 

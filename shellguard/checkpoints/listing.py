@@ -21,7 +21,7 @@ def checkpoints(store: Store, project: str | None = None) -> Iterator[Checkpoint
 def last_command(store: Store, session: str, project: str) -> Checkpoint | None:
     """What `undo` reverts: the last command of this session, else of this project, else the newest."""
     found = _last_sealed(store, session, project)
-    is_own = found is not None and found.session == session
+    is_own = found is not None and history.is_part_of(found.session, session)
     # An interrupted agent leaves its draft open, under a session that the person's terminal does not have.
     if (not is_own and store.catch_up(session, None, 0)) or store.catch_up(
         session, None if is_own else project, found.time if found and (is_own or found.belongs_to(project)) else 0
@@ -37,7 +37,7 @@ def _last_sealed(store: Store, session: str, project: str) -> Checkpoint | None:
     for found in everything:
         if found.restore or found.minor or found.id in undone:
             continue
-        if session and found.session == session:
+        if history.is_part_of(found.session, session):
             return found
         newest = newest or found
         if in_project is None and found.belongs_to(project):

@@ -57,7 +57,7 @@ class Store:
             if (
                 "restores" in head
                 and not head.get("restore")
-                and (head["session"] == session or head["project"] == project)
+                and (history.is_part_of(head["session"], session) or head["project"] == project)
             ):
                 with self.objects.locked():
                     if seal.seal(self.objects, saved, Outputs(), when=last_save, early=True):

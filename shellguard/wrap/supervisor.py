@@ -33,7 +33,8 @@ _REFUSED = 126
 class Supervisor:
     def __init__(self, plan: Plan, link: Link) -> None:
         self.plan, self.link = plan, link
-        self.session = session = Session.start(f"wrap-{os.urandom(4).hex()}", os.environ)
+        id = f"{os.environ.get('SHELLGUARD_SESSION', '')}/wrap-{os.urandom(4).hex()}".lstrip("/")
+        self.session = session = Session.start(id, os.environ)
         session.attendance = "unattended" if plan.attendance == "attended" and not plan.terminal else plan.attendance
         session.yolo |= plan.yolo
         session.mode = plan.mode

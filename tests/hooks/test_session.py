@@ -137,3 +137,14 @@ def test_the_switches_explain_themselves_outside_a_hooked_shell(name):
     done = subprocess.run([PROGRAMS[name], "-c", "shellguard off"], capture_output=True, text=True)
     assert done.returncode == 1
     assert "not hooked" in done.stderr
+
+
+def test_undo_after_a_wrap_reverts_the_agent_and_not_the_shell(project, name):
+    write_rc(name)
+    with Terminal(name) as shell:
+        shell.run("rm README.md")
+        shell.run("shellguard wrap --unattended -- bash -c 'rm src/main.py'")
+        shell.run("shellguard undo --yes")
+        assert (project / "src/main.py").exists() and not (project / "README.md").exists()
+        shell.run("shellguard undo --yes")
+        assert (project / "README.md").exists()
