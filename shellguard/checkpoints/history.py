@@ -65,7 +65,7 @@ class Manifest:
 
 
 def is_part_of(session: str, whole: str) -> bool:
-    """The session of a `wrap` is named `SHELL/wrap-ID`, so `undo` in the shell that started it finds the agent's work."""
+    """A `wrap` is the session `SHELL/wrap-ID`, so that `undo` in the shell that started it finds its work."""
     return bool(whole) and f"{session}/".startswith(f"{whole}/")
 
 
