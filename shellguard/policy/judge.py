@@ -15,6 +15,7 @@ _ORDER = {level: place for place, level in enumerate(Level)}
 _NOT_YET_KNOWN = ("files.unresolved", "guard.unreadable")
 # Nobody reads an inner command, and its output usually goes to the program that started it.
 _FOR_THE_EYE = ("credentials.read", "content.terminal_escape", "content.bidirectional", "content.invisible")
+_BEYOND_UNDO = "undo does not cover files that are written on another machine"
 
 
 def judge(line: str, reading: Reading, scene: Scene, is_inner: bool = False) -> Verdict:
@@ -30,6 +31,8 @@ def judge(line: str, reading: Reading, scene: Scene, is_inner: bool = False) -> 
             finding.rule.id in _FOR_THE_EYE or (scene.session.gated and finding.rule.id in _NOT_YET_KNOWN)
         ):
             continue
+        if finding.rule.id == "remote.write" and _BEYOND_UNDO not in verdict.warnings:
+            verdict.warnings.append(_BEYOND_UNDO)
         key = (finding.rule.id, finding.command.text, finding.command.argv, finding.detail)
         if key not in seen and (finding.severity is not Level.MANUAL or is_manual):
             seen.add(key)

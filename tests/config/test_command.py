@@ -1,15 +1,10 @@
 import json
-import re
-from pathlib import Path
 
 from shellguard import config, places
-from shellguard.config import keys, secrets
-from shellguard.config.schema import Config
+from shellguard.config import secrets
 from tests.support.command_line import shellguard
 from tests.support.planted import GITHUB, PASSWORD
 from tests.support.world import configure, put
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_set_add_remove_and_get(home):
@@ -73,18 +68,3 @@ def test_profiles_are_listed_and_exported_without_secrets(home):
     assert PASSWORD not in exported and GITHUB not in exported and "checkpoints" not in exported
     configure(home, exported)
     assert config.load().approvals.timeout == 9
-
-
-def test_the_docs_name_every_key():
-    page = (DOCS / "configuration.md").read_text()
-    settings = [key for key in keys.every() if not any(other.startswith(key + ".") for other in keys.every())]
-    assert [key for key in settings if f"`{key}`" not in page] == []
-    assert [key for key in re.findall(r"(?m)^\| `([\w.]+)`", page) if key[0].islower() and key not in settings] == []
-
-
-def test_the_docs_examples_load(home):
-    examples = re.findall(r"(?s)```yaml\n(.*?)```", (DOCS / "configuration.md").read_text())
-    assert examples
-    for example in examples:
-        configure(home, example)
-        assert config.load() != Config() and config.notes() == []

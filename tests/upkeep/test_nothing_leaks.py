@@ -38,6 +38,10 @@ def test_no_log_label_ask_or_report_holds_a_secret(home, world, monkeypatch):
     views = [
         ("logs",),
         ("undo", "--dry-run"),
+        ("rollback",),
+        ("rollback", "--json"),
+        ("rollback", "diff", "1"),
+        ("approvals", "pending"),
         ("approvals", "list"),
         ("debug", "report"),
         ("config",),
