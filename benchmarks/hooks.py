@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.harness import Row, run, scratch_home, timings
+from shellguard.gate.gate import unavailable
 from tests.support.shells import PROGRAMS, Terminal, resident_pids, stop_residents, write_rc
 
 # Builtins only, so that the bare shell's time is its start. No line comes twice.
@@ -44,21 +45,30 @@ def agent() -> None:
         pid = os.posix_spawnp(program, [program, "-c", fresh_line()], env, file_actions=quiet, setsid=True)
         assert os.waitpid(pid, 0)[1] == 0
 
-    for program, plain in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
-        print(*in_turns(lambda: call(program, hooked), lambda: call(plain, bare), 400))  # noqa: B023
+    print(*in_turns(lambda: call(sys.argv[1], hooked), lambda: call(sys.argv[2], bare), 400))
 
 
 def agent_rows() -> Iterator[Row]:
+    """The bare calls are timed with no gate, since no program can leave it."""
     bash, zsh = PROGRAMS["bash"], PROGRAMS["zsh"]
-    cases = {"bash -c": (bash, bash), "bash -c by way of the PATH shim": ("bash", bash), "zsh -c": (zsh, zsh)}
-    code = (
-        f"import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r}); import benchmarks.hooks as h; h.agent()"
-    )
-    programs = [program for pair in cases.values() for program in pair]
-    said = run("shellguard", "wrap", "--no-gate", "--unattended", "--", sys.executable, "-c", code, *programs).stdout
-    for case, line in zip(cases, said.splitlines(), strict=True):
-        hooked, bare = map(float, line.split())
+    root = str(Path(__file__).parents[1])
+    code = f"import sys; sys.path.insert(0, {root!r}); import benchmarks.hooks as h; h.agent()"
+
+    def times(flags: list[str], *programs: str) -> list[float]:
+        return [
+            *map(float, run("shellguard", "wrap", *flags, "--", sys.executable, "-c", code, *programs).stdout.split())
+        ]
+
+    for case, program, plain in (
+        ("bash -c", bash, bash),
+        ("bash -c by way of the PATH shim", "bash", bash),
+        ("zsh -c", zsh, zsh),
+    ):
+        hooked, bare = times(["--no-gate"], program, plain)
         yield Row(f"Agent's {case}, no gate", hooked / bare, "x", 3, baseline=f"{hooked:.2f} ms; bare {bare:.2f} ms")
+        if program != "bash" and not unavailable():
+            gated = times([], program, plain)[0]
+            yield Row(f"Agent's {case}, under the gate", gated / bare, "x", 3, baseline=f"{gated:.2f} ms")
 
 
 def shell_rows(name: str, home: Path) -> Iterator[Row]:

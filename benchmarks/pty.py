@@ -1,4 +1,4 @@
-"""Output through `wrap`'s PTY beside a bare PTY, and how long `wrap` takes to start and end."""
+"""Output through `wrap`'s PTY beside a bare PTY."""
 
 import os
 import statistics
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ptyprocess import PtyProcess
 
-from benchmarks.harness import Row, median_ms, run, scratch_home
+from benchmarks.harness import Row, scratch_home
 
 WRAP = ["shellguard", "wrap", "--"]
 PEER = [sys.executable, "-c", "import pexpect, sys; pexpect.spawn(sys.argv[1], sys.argv[2:]).interact()"]
@@ -50,4 +50,3 @@ def rows() -> Iterator[Row]:
             bare, ours, peer = map(statistics.median, zip(*rounds, strict=True))
             baseline = f"bare PTY: {bare:.0f} MB/s; pexpect.interact: {peer / bare:.2f}x"
             yield Row(f"PTY output, {name} lines", ours / bare, "x", at_least=0.9, baseline=baseline)
-        yield Row("wrap -- true, start to end", median_ms(lambda: run(*WRAP, "true", cwd=project), 11), "ms")
