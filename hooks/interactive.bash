@@ -10,9 +10,10 @@ declare -ga __sg_{lines,count,prompted,open,ran,wary,watched,watched_number,gone
 export -n __sg_python __sg_key
 __sg_command_number='\#'
 # Bash 5.2 loses a trap that is pending while it parses `$(`, so this has backticks and comes last in PS0.
+# Before 5.2, `:=` gives its text and not the number, so that is evaluated once more, up to the comma.
 # The first part notes `set -e`, which a subshell cannot see. In a shell that inherits PS0 without the hook, all is empty.
 __sg_ps0='${__sg_run+${__sg_none[__sg_errexit=36#0${-//[!e]/},++__sg_lines]-}'
-__sg_ps0+='${__sg_none[${__sg_gate[__sg_lines]:=`{ __sg_check "$_"; } 6>&1 5>&2 &>/dev/null`=1}*0]-}}'
+__sg_ps0+='${__sg_none[${__sg_gate[__sg_lines]:=`{ __sg_check "$_"; } 6>&1 5>&2 &>/dev/null`=1},0]-}}'
 __sg_prompter=__sg_prompt
 # The `case` is a command that leaves $_ alone and can put PIPESTATUS back.
 __sg_prompt_command='{ "${__sg_prompter-:}" "$_" && case $((${__sg_pipes[*]-})) in esac; } 5>&2 &>/dev/null'

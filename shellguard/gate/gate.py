@@ -74,7 +74,6 @@ class Gate:
     """Its modules are imported late, since they load on Linux only."""
 
     def __init__(self, guard: Guard, caller: Caller, notify: Callable[[str], None]) -> None:
-        from shellguard.gate import seccomp
         from shellguard.gate.jobs import Jobs
 
         self._guard, self._caller, self._notify = guard, caller, notify
@@ -82,8 +81,6 @@ class Gate:
         self._jobs = Jobs(guard, notify)
         self._ours, self._theirs = socket.socketpair()
         self._listener: Listener | None = None
-        # Where Yama is on, only an ancestor may read a process's memory, so orphans must stay ours.
-        seccomp.libc("prctl", seccomp.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def install(self) -> None:
         """Call in the forked child, as the last thing before exec."""

@@ -12,6 +12,7 @@ from shellguard.approvals.coverage import Coverage
 from shellguard.effects.model import Action
 from shellguard.gate.holders import Holder, stamps, still_open
 from shellguard.guard import Guard, Run
+from shellguard.kernel import pidfd_open
 
 PAUSE = 1.0  # seconds without a change that end a burst of edits
 _LINGER = 0.2  # the same, once a command's first process has gone: `rm x &` outlives its shell by a moment
@@ -75,7 +76,7 @@ class Jobs:
             self._open.add(job)
             self._guard.running.setdefault(pid, run)
             try:
-                pidfd = os.pidfd_open(pid)
+                pidfd = pidfd_open(pid)
             except OSError:  # killed while it waited
                 self._release(job)
             else:

@@ -10,7 +10,8 @@ from contextlib import suppress
 
 from shellguard.gate.abi import Machine
 from shellguard.gate.process import Process
-from shellguard.gate.seccomp import Call, Listener, libc
+from shellguard.gate.seccomp import Call, Listener
+from shellguard.kernel import libc, pidfd_open
 
 REFUSED = 126
 _PIDFD_GETFD = 438
@@ -20,7 +21,7 @@ _PATIENCE = 10  # seconds
 
 
 def _stderr(process: Process) -> int:
-    pidfd = os.pidfd_open(process.pid)
+    pidfd = pidfd_open(process.pid)
     try:
         # A copy shares the file's offset, and works for a socket, which is what Node gives its children.
         return libc("syscall", _PIDFD_GETFD, pidfd, 2, 0)

@@ -13,9 +13,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from shellguard.gate.abi import Abi, Machine
+from shellguard.kernel import libc
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-PR_SET_DUMPABLE, PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 36, 38
+PR_SET_DUMPABLE, _PR_SET_NO_NEW_PRIVS = 4, 38
 
 ALLOW, NOTIFY, NO_SUCH_CALL = 0x7FFF0000, 0x7FC00000, 0x50000 | errno.ENOSYS
 _LOAD, _IF_EQUAL, _IF_ANY, _RETURN = 0x20, 0x15, 0x45, 0x06
@@ -29,16 +30,6 @@ _SPEC_ALLOW, _NEW_LISTENER, _WAIT_KILLABLE_RECV = 4, 8, 32
 _RECEIVE, _SEND, _ID_VALID, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x80082102, 0x40082104
 _CONTINUE = _SYNC_WAKE_UP = 1
 _NOTIFICATION, _RESPONSE = struct.Struct("QI4xiIQ6Q"), struct.Struct("QqiI")
-
-_libc = ctypes.CDLL(None, use_errno=True)
-
-
-def libc(function: str, *arguments: int) -> int:
-    """Call a C function whose arguments are all machine words."""
-    result: int = getattr(_libc, function)(*map(ctypes.c_long, arguments))
-    if result == -1:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return result
 
 
 def _step(code: int, value: int, yes: int = 0, no: int = 0) -> bytes:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from shellguard.guard import Guard, Run
+from shellguard.kernel import pidfd_open
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Runs:
         with running.lock:
             if (known := self._open.setdefault(token, running)) is running:
                 guard.running[pid] = run
-                with suppress(OSError, AttributeError):  # it has ended, or the system cannot say when: see `settle`
+                with suppress(OSError):  # it has ended, or the system cannot say when: see `settle`
                     running.exit = _exit_of(pid)
                     self._exits.register(running.exit, selectors.EVENT_READ, running)
         if known is not running:
@@ -130,7 +131,7 @@ def is_alive(pid: int) -> bool:
 
 def _exit_of(pid: int) -> int:
     if sys.platform == "linux":
-        return os.pidfd_open(pid)
+        return pidfd_open(pid)
     else:  # noqa: RET505 (mypy skips only a branch)
         queue = select.kqueue()
         queue.control([select.kevent(pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD, select.KQ_NOTE_EXIT)], 0)

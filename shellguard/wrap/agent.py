@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
+from shellguard.kernel import libc
 from shellguard.text import one_line
 from shellguard.wrap.plan import FAILED
 from shellguard.wrap.signals import FORWARDED, FROM_KEYBOARD, handle
@@ -21,10 +22,9 @@ _SET_CHILD_SUBREAPER = 36
 
 
 def adopt_orphans() -> None:
+    """To know when the last has ended, and because under Yama the gate may read only its descendants' memory."""
     if _LINUX:
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        libc("prctl", _SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 class Agent:

@@ -4,10 +4,13 @@ import ctypes
 import ctypes.util
 import os
 import random
+import re
 import struct
+from pathlib import Path
 
 import pytest
 
+import shellguard
 from shellguard.gate import seccomp
 from shellguard.gate.abi import MACHINES
 from shellguard.gate.changes import CALLS
@@ -70,3 +73,9 @@ def test_numbers_agree_with_libseccomp(machine):
         assert {number(abi, name): name for name in names if number(abi, name) >= 0} | {452: "fchmodat2"} == abi.names
     assert machine.seccomp == number(machine.abis[0], "seccomp")
     assert machine.exit_group == number(machine.abis[0], "exit_group")
+
+
+def test_nothing_relies_on_a_call_that_conda_s_python_lacks():
+    sources = Path(shellguard.__file__).parent.rglob("*.py")
+    missing = re.compile(r"\b(os\.(pidfd_open|memfd_create)|signal\.pidfd_send_signal)\(")
+    assert [path.name for path in sources if missing.search(path.read_text())] == []
