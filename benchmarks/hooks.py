@@ -42,7 +42,7 @@ def agent() -> None:
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1)]
 
     def call(program: str, env: dict[str, str]) -> None:
-        pid = os.posix_spawnp(program, [program, "-c", fresh_line()], env, file_actions=quiet, setsid=True)
+        pid = os.posix_spawnp(program, [program, "-c", fresh_line()], env, file_actions=quiet)
         assert os.waitpid(pid, 0)[1] == 0
 
     print(*in_turns(lambda: call(sys.argv[1], hooked), lambda: call(sys.argv[2], bare), 400))

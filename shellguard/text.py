@@ -1,7 +1,8 @@
 """Putting users' text on a screen."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 # Controls, bidirectional marks, zero-width characters, tags, and bytes that were not UTF-8.
 _HIDDEN = re.compile(
@@ -19,6 +20,11 @@ def one_line(text: str, width: int = 100) -> str:
     """`visible`, on one line of at most `width` characters."""
     line = visible(text.strip()[: width + 1]).replace("\n", "\\n").replace("\t", " ")
     return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def shared_start(items: Iterable[Sequence[object]]) -> int:
+    """How many leading elements they all have in common."""
+    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*items, strict=False)))
 
 
 def count(number: int, noun: str) -> str:

@@ -5,7 +5,6 @@ Settings hold keys, so it has no copy of a file: only the positions of our chang
 
 import hashlib
 import json
-import os
 import re
 from dataclasses import asdict, dataclass, field
 from difflib import SequenceMatcher
@@ -14,6 +13,7 @@ from pathlib import Path
 from shellguard import places
 from shellguard.config import files
 from shellguard.errors import ShellguardError
+from shellguard.text import shared_start
 
 _VERSION = 1
 
@@ -27,7 +27,7 @@ class Change:
     @classmethod
     def between(cls, old: bytes, new: bytes, made: list[str]) -> "Change":
         before, after = (re.findall(r"\w+|\s+|.", data.decode()) for data in (old, new))
-        same = len(os.path.commonprefix([before, after]))
+        same = shared_start([before, after])
         steps = SequenceMatcher(None, after[same:], before[same:]).get_opcodes()
         back = []
         for verb, start, end, first, last in steps:

@@ -1,10 +1,10 @@
 """Making and combining Streams."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 
 from shellguard.effects.limits import MOST_WORDS
 from shellguard.effects.model import UNKNOWN, Command, Stream, Word, is_bulk, known, stream_of
+from shellguard.text import shared_start
 
 Content = tuple[str | None, tuple[str, ...] | None]  # a stream's `text` and `paths`
 SILENCE = Stream("")
@@ -113,5 +113,6 @@ def records(stream: Stream | None) -> list[str] | None:
 
 def any_of(words: Sequence[str]) -> str:
     """One word that stands for each of these: the folder that they share, then unknown."""
-    shared = os.path.commonprefix(list(words)).partition(UNKNOWN)[0]
+    words = list(words) or [""]
+    shared = words[0][: shared_start(words)].partition(UNKNOWN)[0]
     return word(shared[: shared.rfind("/") + 1] + UNKNOWN, bulk=True)

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import socket
+import subprocess
 import sys
 import termios
 from typing import Any, NoReturn
@@ -37,8 +38,10 @@ def run(plan: Plan) -> NoReturn:
         pty = child.child_fd
     else:
         pty = None
-        moves = [(os.POSIX_SPAWN_DUP2, source, fd) for fd, source in streams.items()]
-        os.posix_spawn(argv[0], argv, os.environ, file_actions=moves, setsid=True)
+        # Not posix_spawn: conda's Python cannot start a session with it.
+        subprocess.Popen(
+            argv, stdin=streams[0], stdout=streams[1], stderr=streams[2], close_fds=False, start_new_session=True
+        )
     theirs.detach()
     for fd in handed_on:
         os.close(fd)

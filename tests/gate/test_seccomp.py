@@ -77,5 +77,5 @@ def test_numbers_agree_with_libseccomp(machine):
 
 def test_nothing_relies_on_a_call_that_conda_s_python_lacks():
     sources = Path(shellguard.__file__).parent.rglob("*.py")
-    missing = re.compile(r"\b(os\.(pidfd_open|memfd_create)|signal\.pidfd_send_signal)\(")
+    missing = re.compile(r"\b(os\.(pidfd_open|memfd_create)|signal\.pidfd_send_signal)\(|setsid=")
     assert [path.name for path in sources if missing.search(path.read_text())] == []
