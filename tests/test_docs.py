@@ -79,7 +79,7 @@ def test_every_command_is_listed():
 
 def test_every_command_and_option_that_is_named_exists():
     inline = [line for text in PAGES.values() for line in re.findall(r"`(shellguard (?!is )[^`]*)`", text)]
-    listed = [line for block in blocks("sh") for line in re.findall(r"shellguard [^#>\n]*", block)]
+    listed = [line for block in blocks("sh") for line in re.findall(r"(?<!`)shellguard [^#>\n]*", block)]
     assert len(listed) > 20
     for line in inline + listed:
         command, words = cli, shlex.split(re.sub(r"[][]|\\\|\S*", " ", line))[1:]

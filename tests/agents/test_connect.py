@@ -137,7 +137,7 @@ def test_links_and_modes_stay(home):
         ("claude", FILES["claude"], "[]", "table of settings"),
         ("claude", FILES["claude"], '{"hooks": {"PreToolUse": {}}}', "hooks.PreToolUse is not a list"),
         ("claude", FILES["claude"], '{"hooks": []}', "hooks is not a table"),
-        ("claude", FILES["claude"], "[" * 100_000, "recursion"),
+        ("claude", FILES["claude"], "[" * 100_000, "JSON array"),
         ("codex", ".codex/config.toml", "model = ", "config.toml"),
         ("codex", ".codex/config.toml", "hooks = { state = {} }\n", "config.toml"),
         ("hermes", FILES["hermes"], "a: 1\n\tb: 2\n", "line 2"),

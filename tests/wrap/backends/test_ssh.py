@@ -47,6 +47,7 @@ def test_the_command_runs_there_with_its_words_and_streams_intact(host, world):
     assert "boundary: ssh (127.0.0.1" in done.stderr and done.stderr.endswith("in\n")
 
 
+@pytest.mark.skipif(os.getuid() != 0, reason="only an sshd of root's can give out a terminal")
 def test_its_prompt_is_answered_here(host, console):
     term = console("shellguard", "wrap", "bash", "-c", "rm -rf notes")
     term.answer("o")
