@@ -35,7 +35,9 @@ def scratch_home() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="bench-", ignore_cleanup_errors=True) as folder:
         home = Path(folder).resolve() / "home"
         home.mkdir()
-        (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        (home / ".gitconfig").write_text(
+            "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        )
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         with mock.patch.dict(os.environ, {"HOME": str(home), "PATH": path, "LANG": "C.UTF-8"}, clear=True):
             yield home

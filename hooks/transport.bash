@@ -35,6 +35,7 @@ __sg_talk() {
   builtin printf 'end=\0' && builtin printf %b "\\x$__sg_slot" >&8 || return
   if IFS='' builtin read -r -t 1 -u 7 __sg_reply; then
     [[ $__sg_reply == "$__sg_nonce allow " ]] && __sg_verb=allow && return
+    [[ $__sg_reply == "$__sg_nonce done " ]] && __sg_verb="done" && return
     __sg_reply+=$'\n'
   fi
   __sg_dialogue listen
