@@ -71,7 +71,8 @@ class Run:
                 gaps += self.save_change(change, scene, progress)
             elif change.action is not Action.CREATE and not scene.session.gated:
                 folder = change.path if known(change.path) else change.path.partition(UNKNOWN)[0].rpartition("/")[0]
-                blind.append(scene.project if not folder or within(folder, scene.project) else folder)
+                folder = folder or ("/" if change.path.startswith("/") else scene.project)
+                blind.append(scene.project if within(folder, scene.project) else folder)
         is_opaque = False
         for effect in verdict.reading.effects:
             if isinstance(effect, GitLoss) and effect.save and scene.config.checkpoints.enabled:

@@ -111,6 +111,7 @@ def _command(node: tree.Simple, expander: Expander, done: dict[object, Stream | 
     assigned: dict[str, Value] = {}
     for assignment in node.assignments:
         assigned |= assign(assignment, expander)
+        walk.budget.text(len(assigned))  # each step copies those before it
         expander.state = expander.state.set(assigned, export=bool(argv))
     state = expander.state
 

@@ -33,7 +33,7 @@ _STARTUP_FILES = (
     ".hermes/config.yaml .hermes/shell-hooks-allowlist.json .openhands/hooks.json "
     ".config/opencode/plugins/shellguard.js"
 )
-_ENV_WORD = re.compile(r"""[^\s"'<>|=]*\.env[\w.-]*""")
+_WORD = re.compile(r"""[^\s"'<>|=;&()]+""")
 _MKTEMP = re.compile(r"/[^/]*XXX")
 
 
@@ -78,11 +78,22 @@ def _takes_folder(change: FileChange) -> bool:
 
 def _linked_env(change: FileChange, scene: Scene) -> Store | None:
     """A `.env` that is a link guards the file behind it, whatever that is called."""
-    for word in _ENV_WORD.findall(change.command.text[:1000]) if ".env" in change.command.text else ():
+    for word in _env_words(change.command.text):
         link = change.command.path(os.path.expanduser(word))
         if known(link) and scene.protected.store_at(link) is ENV and os.path.realpath(link) == change.path:
             return ENV
     return None
+
+
+# These two are asked for each of a command's files, and a long command has many.
+@lru_cache(maxsize=2)
+def _env_words(text: str) -> list[str]:
+    return [*dict.fromkeys(word for word in _WORD.findall(text) if ".env" in word)][:20] if ".env" in text else []
+
+
+@lru_cache(maxsize=2)
+def _is_wrapping(text: str, line: str, subject: str) -> bool:
+    return subject in line and text not in subject
 
 
 def _holds_secrets(path: str, scene: Scene) -> bool:
@@ -109,7 +120,7 @@ def _confined(change: FileChange, scene: Scene, subject: str) -> Finding | None:
     if not scene.safe_roots or (scene.session.gated and not known(change.path)):
         return None
     # An agent's wrapping keeps its notes in temporary files, and `mktemp` harms nobody.
-    is_wrapping = subject in change.command.line and change.command.text not in subject
+    is_wrapping = _is_wrapping(change.command.text, change.command.line, subject)
     if scene.scratch.is_temporary(change.path) and (is_wrapping or _MKTEMP.search(change.path)):
         return None
     info = lstat(change.path)

@@ -9,6 +9,7 @@ from shellguard.syntax.escapes import unescape
 from shellguard.syntax.tree import Arithmetic, Node, Parameter, Part, Substitution, Text, Word
 
 MOST_NESTING = 48
+MOST_PIECES = 300_000  # words, and the expansions and escapes in them
 
 _BREAKS = " \t\n;&|<>()"
 _PLAIN = re.compile(r"""(?!=)([^ \t\n;&|<>()\\'"$`*?\[{}~^]++)(?![^ \t\n;&|)])""")
@@ -40,6 +41,7 @@ class Words(ABC):
     def __init__(self, text: str, zsh: bool, at: int = 0, depth: int = 0) -> None:
         self.text, self.zsh, self.at, self.depth = text, zsh, at, depth
         self._not_arithmetic: set[int] = set()
+        self._pieces = 0
 
     @abstractmethod
     def commands(self, text: str | None = None) -> Node:
@@ -59,8 +61,14 @@ class Words(ABC):
         if not self.skip(token):
             raise Unreadable(f"a closing {token} is missing")
 
+    def _count(self) -> None:
+        self._pieces += 1
+        if self._pieces > MOST_PIECES:
+            raise Unreadable(f"it has more than {MOST_PIECES:,} words and expansions")
+
     def word(self, groups: bool = True) -> Word:
         """The word that starts here; its source is empty if none does. `groups`: it may hold a pattern's (a|b)."""
+        self._count()
         if found := self.take(_PLAIN):
             return Word(found[0], [Text(found[0], False)], found[0])
         text, start = self.text, self.at
@@ -107,9 +115,11 @@ class Words(ABC):
             char = text[self.at]
             if found := self.take(ordinary):
                 parts.append(Text(found[0], quoted))
-            elif char in stops and not unclosed:
+                continue
+            if char in stops and not unclosed:
                 break
-            elif char == "\\":
+            self._count()
+            if char == "\\":
                 escaped = text[self.at + 1 : self.at + 2]
                 self.at += 1 + len(escaped)
                 if escaped != "\n":

@@ -65,6 +65,8 @@ def test_large_but_harmless(line):
         "x=(a b);" + 'x=("${x[@]}" "${x[@]}");' * 60,
         "f0(){ :; };" + "".join(f"f{n + 1}(){{ f{n}; f{n}; f{n}; }};" for n in range(20)) + "f20",
         "ls;" * 30_000,
+        "rm " + "a " * 2_000_000,
+        "echo " + '"$x"' * 1_000_000,
         "x" * 17_000_000,
     ],
     ids=lambda line: line[:40],

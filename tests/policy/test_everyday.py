@@ -70,3 +70,8 @@ def test_a_copy_to_another_machine_says_once_that_undo_stops_here(world):
     assert first.allowed and "undo does not cover" in first.message and not second.message
     put(world / ".shellguard.yaml", "approvals:\n  rules: [{match: 'scp *'}]\n")
     assert decision(line) == "ask"
+
+
+def test_edits_of_unknown_files_anywhere_on_the_disk_cannot_be_saved(world):
+    outcome = Sitting().admit('sed -i s/a/b/ /"$(cat name.txt)"')
+    assert not outcome.allowed and "files.unsaved" in outcome.message

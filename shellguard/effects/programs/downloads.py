@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from shellguard.effects.limits import budget
 from shellguard.effects.model import UNKNOWN, Action, Command, Fetch, Opaque, Risk, Stream, Walk, shown, stream_of
 from shellguard.effects.network import host_of, is_loopback
 from shellguard.effects.options import Options
@@ -151,6 +152,8 @@ def browser(command: Command, walk: Walk) -> Stream | None:
 
 
 def _request(command: Command, walk: Walk, urls: list[str], method: str | None, sent: Sequence[Stream | None]) -> None:
+    sent = [*filter(None, sent)]
+    budget(walk).step(len(urls) * len(sent))
     for url in urls:
         if url.startswith("file:"):
             continue
