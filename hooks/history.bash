@@ -80,11 +80,14 @@ __sg_read_entry() {
   elif [[ ${HISTTIMEFORMAT-} ]]; then
     local HISTTIMEFORMAT=''
   fi
-  # A file in the server's folder saves a fork.
+  # A file in the server's folder saves a fork. That folder can be replaced at any moment.
+  __sg_entry=''
   if [[ -O $__sg_io/bell ]] && builtin history 1 >|"$__sg_file"; then
     IFS='' builtin read -rd '' __sg_entry <"$__sg_file"
     : >|"$__sg_file"
-    [[ $__sg_entry ]] && __sg_entry=${__sg_entry:0:-1}
+  fi
+  if [[ $__sg_entry ]]; then
+    __sg_entry=${__sg_entry:0:-1}
   else
     __sg_entry=$({ builtin history 1 >&6; } 6>&1 >/dev/null)
   fi

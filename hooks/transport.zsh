@@ -27,11 +27,10 @@ __sg_send() {
   __sg_verb=full
   for __sg_try in {0..89}; do
     __sg_slot=$((($$ + __sg_try) % 90 + 10))
-    [[ -e $__sg_io/q$__sg_slot ]] && continue
     # Opened like this, the reply FIFO never blocks, and gives end-of-file if the server dies.
-    { __sg_talk "$@" || : } 2>/dev/null >$__sg_io/q$__sg_slot \
+    { __sg_talk "$@" || : } >$__sg_io/q$__sg_slot \
       8<>$__sg_io/bell 9<>$__sg_io/r$__sg_slot 7<$__sg_io/r$__sg_slot 9>&- && break
-  done
+  done 2>/dev/null
   [[ $__sg_verb == (allow|join|refuse|done|fail) ]]
 }
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from array import array
 from bisect import bisect_right
 
 from shellguard.disk.paths import lineage
@@ -16,8 +17,8 @@ _CLOCK_SLACK = 0.02
 class Made:
     def __init__(self) -> None:
         self._own: dict[str, bool] = {}  # False: moved here, but made by someone else
-        self._starts: list[float] = []  # the spans of time in which the session was running something
-        self._ends: list[float] = []
+        self._starts = array("d")  # the spans of time in which the session was running something
+        self._ends = array("d")
         self._running = 0
 
     def add(self, path: str) -> None:

@@ -8,8 +8,8 @@ from shellguard.effects.model import UNKNOWN, Shell
 from shellguard.server import declared
 from shellguard.server.protocol import Message
 
-# Text that no hook sees is judged as this, which does not parse, and so is asked about.
-UNSEEN = "<a command that the shell does not show>"
+# Text that no hook sees is judged as this, which cannot be read, and so is asked about.
+UNSEEN = 'eval "$(a-line-that-the-shell-does-not-show)"'
 LIST = "*"  # asks for the names of all functions and aliases
 
 _MOST_ROUNDS = 30

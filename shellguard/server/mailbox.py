@@ -63,9 +63,18 @@ class Slot:
 
     def release(self) -> None:
         with suppress(OSError):  # the folder has been deleted
-            spent, self._fifo, self._watching = self._fifo, self._new_fifo(), False
-            os.close(spent)
+            self._hang_up()
             os.unlink(self._request, dir_fd=self._folder)
+
+    def release_if_unclaimed(self) -> None:
+        """A client that wrote its request just as we took over left it in the old folder, and must start again."""
+        with suppress(OSError):
+            if not os.access(self._request, os.F_OK, dir_fd=self._folder):
+                self._hang_up()
+
+    def _hang_up(self) -> None:
+        spent, self._fifo, self._watching = self._fifo, self._new_fifo(), False
+        os.close(spent)
 
     def release_if_abandoned(self) -> None:
         with self.lock, suppress(OSError):
@@ -165,7 +174,7 @@ class Mailbox:
             if slot.busy:
                 return slot.say("wait")
             if (data := slot.read()) is None:
-                return None
+                return slot.release_if_unclaimed()
             message = Message(data)
             slot.busy, slot.nonce = True, message.nonce
         verb, text = self._handler(message, slot)

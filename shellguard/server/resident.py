@@ -5,6 +5,7 @@ FOLDER holds its locks, its `pid`, and `io`: a link to the folder of FIFOs, whic
 
 import fcntl
 import os
+import select
 import signal
 import sys
 import time
@@ -33,14 +34,18 @@ def main(folder: str) -> int:
     from shellguard import places
 
     places.private_dir(places.state_dir() / os.path.relpath(folder, places.state_dir()))
-    starting = _lock(folder, "starting", wait=True)
-    try:
-        living = _lock(folder, "pid", wait=False)
-    except BlockingIOError:
+    # A resident process can be stopped at any point, also while it holds these locks.
+    while (starting := _lock(folder, "starting")) is None:
+        _wake(folder)
+        time.sleep(0.02)
+    if (living := _lock(folder, "pid")) is None:
+        _wake(folder)
         return 0
     told, tell = os.pipe()
     if os.fork():
         os.close(tell)
+        while not select.select([told], [], [], 0.5)[0]:
+            _wake(folder)
         return 0 if os.read(told, 1) else 1
     os.setsid()
     os.close(told)
@@ -87,8 +92,6 @@ class Resident:
         os.symlink(self._io, self._link)
 
     def serve(self) -> None:
-        import select
-
         from shellguard.server.warm import warm_up
 
         for folder in (self._folder, os.path.dirname(self._folder)):
@@ -159,10 +162,19 @@ def _forget_starter() -> None:
             resource.setrlimit(limit, (most, most))
 
 
-def _lock(folder: str, name: str, wait: bool) -> int:
+def _lock(folder: str, name: str) -> int | None:
     fd = os.open(os.path.join(folder, name), os.O_RDWR | os.O_CREAT, 0o600)
-    fcntl.flock(fd, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(fd)
+        return None
     return fd
+
+
+def _wake(folder: str) -> None:
+    with suppress(OSError, ValueError), open(os.path.join(folder, "pid")) as file:
+        os.kill(int(file.read()), signal.SIGCONT)
 
 
 def _new_io(folder: str) -> str:

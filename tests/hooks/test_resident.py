@@ -128,3 +128,13 @@ def test_an_old_bash_is_told(home):
     with Terminal("bash") as shell:
         assert "NOT guarded" in shell.greeting
         assert shell.run("echo fine") == "fine\n"
+
+
+def test_one_that_was_stopped_as_it_started_is_woken(home):
+    file = copy_of_the_program(home, "bash") / "shellguard/server/resident.py"
+    last_step = "    os.close(starting)\n"
+    assert last_step in file.read_text()
+    steps = ("os.unlink(io := folder + '/io')", "os.kill(os.getpid(), signal.SIGSTOP)", "os.symlink(resident._io, io)")
+    file.write_text(file.read_text().replace(last_step, f"    {'; '.join(steps)}\n{last_step}"))
+    with Terminal("bash") as shell:
+        assert shell.run("touch refused").startswith("shellguard: blocked")

@@ -163,3 +163,11 @@ def test_declared_variables_are_read_as_bash_holds_them():
 def test_only_what_the_line_leads_to_is_asked_for(fields, needs):
     live = Live(protocol.Message(protocol.request("n", "line", **fields)))
     assert " ".join(sorted(live.needs().split())) == needs
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh"])
+def test_taken_slots_are_passed_over_in_silence(server, name):
+    for slot in list(protocol.SLOTS)[1:]:
+        open(f"{server.folder}/q{slot}", "w").close()
+    done = subprocess.run([PROGRAMS[name], "-c", "echo fine"], env=server.env, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"fine\n", b"")
