@@ -25,6 +25,7 @@ _KEPT = (
 _PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/run/current-system/sw/bin"
 _USER_PATH = (".local/bin", ".cargo/bin", ".nix-profile/bin")
 _PREFIX = "shellguard-io-"
+_M_ARENA_MAX = -8
 
 
 def main(folder: str) -> int:
@@ -77,8 +78,12 @@ class Resident:
             signal.signal(number, lambda *_: setattr(self, "_leaving", True))
         signal.signal(signal.SIGIO, lambda *_: None)
 
+        from shellguard.kernel import libc
         from shellguard.server.hook_server import HookServer
 
+        # Threads come and go, and glibc would keep a heap for each of the first few.
+        with suppress(AttributeError, OSError):
+            libc("mallopt", _M_ARENA_MAX, 1)
         os.ftruncate(living, 0)
         os.write(living, f"{os.getpid()}\n".encode())
         self._link = os.path.join(folder, "io")
