@@ -38,6 +38,7 @@ __sg_check() {
     "state=$__sg_state" "${__sg_session[@]}" 2>&5
   case $__sg_verb:$__sg_caller in
     allow:*) __sg_refusal=__sg_open ;;
+    join:*) __sg_refusal=__sg_ran ;;
     refuse:*) ;;
     *:person)
       __sg_text="shellguard: this line is NOT checked: $__sg_text" __sg_refusal=__sg_ran

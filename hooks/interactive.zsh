@@ -23,6 +23,7 @@ __sg_judge() {
   __sg_line "$3" typed=1 "private=$__sg_private" "state=$__sg_state" "unknown=_" 2>&5
   case $__sg_verb:$__sg_caller in
     allow:*) __sg_open=1 __sg_allowed=(1) ;;
+    join:*) __sg_allowed=(1) ;;
     refuse:*) ;;
     *:person)
       __sg_text="shellguard: this line is NOT checked: $__sg_text" __sg_allowed=(1)

@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import sys
 import tempfile
 from collections.abc import Sequence
 from itertools import takewhile
@@ -25,13 +24,6 @@ def why_no_gate(plan: Plan) -> str | None:
     from shellguard.gate.gate import unavailable
 
     return unavailable()
-
-
-def _memory_folder() -> str | None:
-    """The hooks' requests hold variables, so they stay off the disk where they can. Their shims must be able to run."""
-    if sys.platform == "linux" and os.access("/dev/shm", os.W_OK) and not os.statvfs("/dev/shm").f_flag & os.ST_NOEXEC:
-        return "/dev/shm"
-    return None
 
 
 def _is_hooked(argv: Sequence[str]) -> bool:
@@ -83,7 +75,9 @@ class Hooks(Layers):
     def __init__(self, job: Job, guard: Guard, link: Link) -> None:
         super().__init__(job, guard, link)
         adopt_orphans()
-        job.hooks_folder = os.path.realpath(tempfile.mkdtemp(prefix="shellguard-wrap-", dir=_memory_folder()))
+        # Not in /dev/shm: an agent's own sandbox, such as Codex's, hides that and leaves the temporary folder writable.
+        # The dot keeps it from `rm -r /tmp/*`.
+        job.hooks_folder = os.path.realpath(tempfile.mkdtemp(prefix=".shellguard-wrap-"))
         pid_of = outer_pid if job.config.terminal.backend == "sandbox" else None
         self.server = HookServer(job.hooks_folder, guard, link, pid_of)
         job.environ = self.server.environ(job.environ, environment.not_for_shells(job.environ, job.config))

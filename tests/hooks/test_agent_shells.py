@@ -238,3 +238,13 @@ def test_under_the_gate_a_command_only_loses_the_keys(name):
     with wrapped(session, withheld=["PROVIDER_KEY"], base={"PROVIDER_KEY": "secret"}) as (_, guard, env):
         assert start(env, name, "-c", "echo ${PROVIDER_KEY-gone}").stdout == "gone\n"
         assert guard.tally.commands == 0
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh"])
+def test_a_typed_line_joins_the_call_that_the_agents_own_hook_admitted(home, name, monkeypatch):
+    write_rc(name, hooked=False)
+    with wrapped() as (server, guard, environ), Terminal(name, env=environ) as shell:
+        run = guard.open_run("echo fine", str(home))
+        monkeypatch.setattr(server.native, "run_of", lambda line: run)
+        assert shell.run("echo fine") == "fine\n"
+        assert "blocked" in shell.run("touch refused")

@@ -96,7 +96,7 @@ def install(agent):
             return
         if "==" in agent.package:
             python, venv = _ENVIRON.get("REAL_AGENTS_PYTHON", sys.executable), agent.program.partition("/")[0]
-            steps = [[python, "-m", "venv", venv], [f"{venv}/bin/pip", "install", "-q", agent.package]]
+            steps = [[python, "-m", "venv", venv], [f"{venv}/bin/pip", "install", "-q", *agent.package.split()]]
         else:
             steps = [["npm", "install", "--prefix", "node", "--no-audit", "--no-fund", agent.package]]
         for step in steps:
@@ -126,7 +126,8 @@ def drive(agent, steps, prefix=WRAP):
     plan.write_text(json.dumps({"argv": argv, "calls": calls + agent.ending}))
     box = ["bwrap", "--unshare-net", "--unshare-pid", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev"]
     box += ["--proc", "/proc", "--tmpfs", "/run", "--tmpfs", "/tmp", "--bind", home.parent, home.parent]
-    for kept in (CACHE, Path(model.__file__).parents[2], sys.prefix):  # they may be in /tmp
+    python = Path(_ENVIRON.get("REAL_AGENTS_PYTHON", sys.executable)).resolve().parents[1]
+    for kept in (CACHE, Path(model.__file__).parents[2], sys.prefix, python):  # they may be in /tmp
         box += ["--ro-bind", kept, kept]
     environ = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "SHELL": "/bin/bash"} | agent.environ
     done = subprocess.run(

@@ -53,7 +53,7 @@ CONNECTED = {name: AGENTS[name] for name in ("claude", "gemini", "codex")} | {
         files={".config/opencode/opencode.json": json.dumps({"provider": {"mock": _PROVIDER}, "permission": "allow"})},
     ),
     "openhands": Agent(
-        "openhands-tools==1.58.2",  # needs Python 3.12: see REAL_AGENTS_PYTHON
+        "openhands-tools==1.58.2 openhands-sdk==1.58.2",  # needs Python 3.12: see REAL_AGENTS_PYTHON
         "openhands/bin/python",
         [str(Path(__file__).with_name("openhands_agent.py")), f"{URL}/v1"],
         {"LITELLM_LOCAL_MODEL_COST_MAP": "true"},
