@@ -75,6 +75,8 @@ def reset(call: Call, words: list[str]) -> None:
     modes = [name for name, _ in options.given if name in ("--hard", "--merge", "--keep", "--soft", "--mixed")]
     revision = options.operands[0] if options.operands and options.after_dashes != 0 else "HEAD"
     if not modes or modes[-1] in ("--soft", "--mixed"):
+        if "--soft" not in modes and options.operands in ([], ["HEAD"]) and call.is_local:
+            call.earlier.added.clear()
         # The commits' content stays in the work tree, where it is uncommitted again.
         if revision != "HEAD" and len(options.operands) == 1 and call.is_visible:
             call.earlier.committed.clear()

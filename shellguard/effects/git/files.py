@@ -97,9 +97,17 @@ class Files:
             return []
         names = {name: name in source for name in status.keys() | self._differences(source, spec)}
         names = {name: kept for name, kept in names.items() if kept or (not overlay and name in self.index)}
+        if not overlay:
+            names |= {name: name in source for name in self.added_earlier() if name in spec}
         changing = {name: kept for name, kept in names.items() if not (kept and self.holds(name, source[name].id))}
         self.discard(rule, changing, status)
         return self.staged_only(status, names, source) if index else []
+
+    def added_earlier(self) -> set[str]:
+        """The untracked files that an earlier `git add` of the line makes tracked, so that a reset deletes them."""
+        specs = [self.spec(words, cwd) for words, cwd, untracked in self.call.earlier.added if untracked]
+        new = (name for name, flags in self.call.repo.status().items() if flags & FileStatus.WT_NEW) if specs else ()
+        return {name for name in new if any(name in spec for spec in specs)}
 
     def holds(self, name: str, blob: pygit2.Oid) -> bool:
         info = lstat(self.path(name))
@@ -149,11 +157,13 @@ class _Saved:
         earlier, self._index = files.call.earlier, files.index
         self._specs = [(files.spec(words, cwd), new) for words, cwd, new in earlier.stashed + earlier.committed]
         self._staged, self._repo = bool(earlier.committed), files.call.repo
+        self._added = files.added_earlier() if self._specs else set()
 
     def __call__(self, name: str, flags: int = 0) -> bool:
         if self._staged and flags & STAGED and not flags & UNSTAGED:
             return True
         return any(
-            name in spec and (name in self._index or (untracked and not self._repo.path_is_ignored(name)))
+            name in spec
+            and (name in self._index or name in self._added or (untracked and not self._repo.path_is_ignored(name)))
             for spec, untracked in self._specs
         )
