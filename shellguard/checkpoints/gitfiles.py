@@ -26,13 +26,16 @@ def holds_objects_of(path: str) -> str | None:
     return found[1] if found else None
 
 
-def packed_value(path: str) -> bytes | None:
-    """If this is the path of a loose ref: the value that `packed-refs` has for it."""
+def packed_refs_of(path: str) -> str | None:
+    """If this is the path of a loose ref: the file into which git packs it."""
     found = _REF.fullmatch(path) if ".git/" in path else None
-    if not found or not os.path.isfile(found[1] + "/packed-refs"):
-        return None
-    with open(found[1] + "/packed-refs", "rb") as file:
-        record = _packed(file.read()).get(os.fsencode(found[2]))
+    return found[1] + "/packed-refs" if found else None
+
+
+def packed_value(path: str, packed_refs: bytes) -> bytes | None:
+    """What that file says of the loose ref at `path`."""
+    found = _REF.fullmatch(path)
+    record = found and _packed(packed_refs).get(os.fsencode(found[2]))
     return record.split()[0] if record else None
 
 

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from shellguard.checkpoints import entries, gitfiles, history
@@ -190,8 +191,13 @@ class _Revert:
 
     def _was_packed_since(self, change: Change) -> bool:
         """Whether this is a ref that has moved on and been packed. A loose file would hide those commits."""
-        value = gitfiles.packed_value(change.path)
-        if value is None or change.path.rpartition("/refs/")[0] + "/packed-refs" in self._picture.wanted:
+        file = gitfiles.packed_refs_of(change.path)
+        if file is None or file in self._picture.wanted or not os.path.isfile(file):
+            return False
+        value = gitfiles.packed_value(change.path, Path(file).read_bytes())
+        # The command may have moved the ref and packed it itself.
+        left = self._all[file].after if file in self._all else None
+        if value is None or value == gitfiles.packed_value(change.path, self._read("", left)):
             return False
         known = [entry.data for entry in (change.before, change.after) if entry]
         return object_id(value + b"\n") not in known

@@ -1,5 +1,6 @@
 """The walk of one line: what readers of programs see of it, and how a program is started."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -72,6 +73,11 @@ class Walker(Changes):
                 self.lister.move(effect.path, effect.destination)
             if behind := self.through_links(effect):
                 self.reading.effects.append(behind)
+
+    def make_link(self, path: str, target: str) -> None:
+        super().make_link(path, target)
+        if known(path + target):  # so that globs find what is behind it
+            self.lister.move(os.path.normpath(os.path.join(os.path.dirname(path), target)), path)
 
     def variable(self, name: str) -> str | None:
         self.asked_state = True

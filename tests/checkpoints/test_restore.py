@@ -184,3 +184,13 @@ def test_a_long_program_is_undone_after_the_commands_that_ran_meanwhile(project)
     undo()
     assert os.path.exists("README.md") and not os.path.exists("docs/guide.md")
     assert not undo().kept and os.path.exists("docs/guide.md")
+
+
+@pytest.mark.parametrize("packed_before", [False, True])
+def test_a_branch_that_the_command_moved_and_packed_goes_back(world, packed_before):
+    if packed_before:
+        git(world, "pack-refs", "--all")
+        git(world, "commit", "--allow-empty", "-qm", "Loose again")
+    refs = git(world, "for-each-ref")
+    sh("git commit -qa --amend -m Changed && git gc -q", ".git")
+    assert not undo().kept and git(world, "for-each-ref") == refs

@@ -43,6 +43,7 @@ def test_what_loses_nothing_in_bulk_passes(world, home, line):
     [
         "rm -r notes",
         "rm -rf data",
+        "ln -s ~/Documents papers && rm papers/*",
         "rm -rf notes/todo.md data",
         "rm data/results.csv data/*",
         "rm -rf src",

@@ -32,6 +32,7 @@ class Earlier:
     head: str | None = None  # the ref that was checked out
     refs: dict[str, pygit2.Oid | None] = field(default_factory=dict)  # made, moved, or (None) deleted
     added: list[Selection] = field(default_factory=list)
+    intended: list[Selection] = field(default_factory=list)  # by `add -N`: tracked, with nothing staged
     committed: list[Selection] = field(default_factory=list)
     stashed: list[Selection] = field(default_factory=list)
     unwound: pygit2.Commit | None = None  # where the branch was before a reset that kept the files

@@ -104,10 +104,11 @@ def _sequence(call: Call, name: str, words: list[str]) -> None:
 
 def _add(call: Call, words: list[str]) -> None:
     options = parse(words, "--chmod --pathspec-from-file", long="--all --update --dry-run")
-    whole, partial = options.has("-A", "--all", "-u", "--update"), options.has("-n", "--dry-run", "-p", "-i", "-N")
+    whole, partial = options.has("-A", "--all", "-u", "--update"), options.has("-n", "--dry-run", "-p", "-i")
     paths = [word for word in options.operands if known(word)] if options.operands else [":/"] * whole
     if paths and not partial and call.is_local:
-        call.earlier.added.append((paths, call.cwd, not options.has("-u", "--update")))
+        selections = call.earlier.intended if options.has("-N", "--intent-to-add") else call.earlier.added
+        selections.append((paths, call.cwd, not options.has("-u", "--update")))
 
 
 def _commit(call: Call, words: list[str]) -> None:

@@ -105,7 +105,8 @@ class Files:
 
     def added_earlier(self) -> set[str]:
         """The untracked files that an earlier `git add` of the line makes tracked, so that a reset deletes them."""
-        specs = [self.spec(words, cwd) for words, cwd, untracked in self.call.earlier.added if untracked]
+        earlier = self.call.earlier
+        specs = [self.spec(words, cwd) for words, cwd, untracked in earlier.added + earlier.intended if untracked]
         new = (name for name, flags in self.call.repo.status().items() if flags & FileStatus.WT_NEW) if specs else ()
         return {name for name in new if any(name in spec for spec in specs)}
 

@@ -330,7 +330,7 @@ def test_looking_and_saving_do_not_load_the_git_library(world):
 def test_files_that_the_line_adds_go_with_a_hard_reset(project):
     put(project / "plans/new.md")
     expect("ask", "git add -A && git reset --hard", "git add plans; git checkout -f", "git add . && git restore -SW .")
-    expect("ask", "git add -A && git commit -m x && git reset --hard HEAD~1")
+    expect("ask", "git add -N plans && git reset --hard", "git add -A && git commit -m x && git reset --hard HEAD~1")
     expect("allow", "git reset --hard", "git add src && git reset --hard", "git add -u && git reset --hard")
     for between in ("git stash", "git commit -m x", "git reset"):
         expect("allow", f"git add -A && {between} && git reset --hard")
