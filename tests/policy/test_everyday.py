@@ -75,3 +75,11 @@ def test_a_copy_to_another_machine_says_once_that_undo_stops_here(world):
 def test_edits_of_unknown_files_anywhere_on_the_disk_cannot_be_saved(world):
     outcome = Sitting().admit('sed -i s/a/b/ /"$(cat name.txt)"')
     assert not outcome.allowed and "files.unsaved" in outcome.message
+
+
+@pytest.mark.parametrize("line", ["git branch -D spike; git pack-refs --all", "git stash drop -q; git gc -q"])
+def test_refs_that_a_line_also_packs_are_all_there_after_undo(world, line):
+    refs = git(world, "for-each-ref")
+    Sitting(yolo=True).run(line)
+    command("undo", "--yes")
+    assert git(world, "for-each-ref") == refs

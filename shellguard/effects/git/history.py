@@ -11,6 +11,8 @@ from shellguard.effects.git.call import Call
 from shellguard.effects.model import known
 from shellguard.text import count, one_line
 
+# Only together: a `git gc` later in the line moves every ref from the one to the other.
+_ALL_REFS = ("refs", "packed-refs")
 _MOST_COMMITS = 1000
 STASH = "refs/stash"
 
@@ -52,7 +54,7 @@ def stashed_files(call: Call, tip: pygit2.Oid) -> list[pygit2.DiffFile]:
 
 
 def stash_records(call: Call) -> list[str]:
-    return call.shared(STASH, f"logs/{STASH}", "packed-refs")
+    return call.shared(f"logs/{STASH}", *_ALL_REFS)
 
 
 def _keepers(call: Call, changes: Mapping[str, pygit2.Oid | None]) -> set[pygit2.Oid]:
@@ -99,7 +101,7 @@ def describe(commits: list[pygit2.Commit], where: str) -> list[str]:
 
 def move_refs(call: Call, changes: Mapping[str, pygit2.Oid | None]) -> tuple[list[str], list[str]]:
     """Note that refs move or go. Gives what that loses, in words, and the files that hold those refs."""
-    lost, save = [], call.shared("packed-refs")
+    lost, save = [], call.shared(*_ALL_REFS)
     for ref, new in changes.items():
         old = commit(call, ref)
         if old and not (new and (new == old.id or call.repo.descendant_of(new, old.id))):
