@@ -18,6 +18,6 @@ if (($# == 0)); then
   mypy
   lint-imports
   shellcheck --external-sources install.sh test.sh .ci/run hooks/*.bash shellguard/wrap/backends/remote.sh
-  set -- -n auto -ra --durations=15
+  set -- -n auto -ra
 fi
 pytest "$@"
