@@ -6,6 +6,7 @@ import termios
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 
 from shellguard.wrap.screen import Screen
@@ -16,7 +17,8 @@ _NUDGE_SECONDS = 0.3
 
 
 class Display:
-    def __init__(self, terminal: Terminal, pty: int) -> None:
+    def __init__(self, terminal: Terminal, pty: int, before_switch: Callable[[], None] = lambda: None) -> None:
+        self._before_switch = before_switch  # called before output that changes the terminal's modes is written
         self.terminal, self.pty = terminal, pty
         self.screen = Screen()
         self.asks: deque[str] = deque()
@@ -48,8 +50,10 @@ class Display:
         if self._prompt:
             self._held += data
         elif data:
-            self.write(data)
             self.screen.feed(data)
+            if self.screen.switched:
+                self._before_switch()
+            self.write(data)
 
     def say(self, line: str) -> None:
         self.write(self.screen.line(line))

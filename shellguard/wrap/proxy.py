@@ -22,7 +22,7 @@ class Proxy:
         self, channel: Channel, terminal: Terminal | None, pty: int | None, pipes: dict[int, int], redacted: bool
     ) -> None:
         self.channel = channel
-        self.display = Display(terminal, pty) if terminal and pty else None
+        self.display = Display(terminal, pty, self._send_rescue) if terminal and pty else None
         self.relays = [Relay(source, partial(write_all, fd), redacted) for source, fd in pipes.items()]
         if self.display:
             self.relays.append(Relay(self.display.pty, self.display.output, redacted))
@@ -97,10 +97,14 @@ class Proxy:
         if not terminal.raw and not terminal.hung_up and terminal.take():
             terminal.copy_size(display.pty)
             screen.switched = True
-        if terminal.raw and screen.switched:
-            screen.switched = False
-            self.channel.send("rescue", terminal.saved, terminal.raw, screen.reset())
+        self._send_rescue()
         display.tend()
+
+    def _send_rescue(self) -> None:
+        """Tell the supervisor how to put the terminal right, should we be killed."""
+        if (display := self.display) and display.terminal.raw and display.screen.switched:
+            display.screen.switched = False
+            self.channel.send("rescue", display.terminal.saved, display.terminal.raw, display.screen.reset())
 
     def _read_keys(self, terminal: Terminal, pty: int) -> None:
         keys = terminal.read()
