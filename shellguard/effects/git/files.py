@@ -5,6 +5,7 @@ import stat
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 
 import pygit2
 from pygit2.enums import FileStatus
@@ -98,11 +99,12 @@ class Files:
         names = {name: name in source for name in status.keys() | self._differences(source, spec)}
         names = {name: kept for name, kept in names.items() if kept or (not overlay and name in self.index)}
         if not overlay:
-            names |= {name: name in source for name in self.added_earlier() if name in spec}
+            names |= {name: name in source for name in self.added_earlier if name in spec}
         changing = {name: kept for name, kept in names.items() if not (kept and self.holds(name, source[name].id))}
         self.discard(rule, changing, status)
         return self.staged_only(status, names, source) if index else []
 
+    @cached_property
     def added_earlier(self) -> set[str]:
         """The untracked files that an earlier `git add` of the line makes tracked, so that a reset deletes them."""
         earlier = self.call.earlier
@@ -158,7 +160,7 @@ class _Saved:
         earlier, self._index = files.call.earlier, files.index
         self._specs = [(files.spec(words, cwd), new) for words, cwd, new in earlier.stashed + earlier.committed]
         self._staged, self._repo = bool(earlier.committed), files.call.repo
-        self._added = files.added_earlier() if self._specs else set()
+        self._added = files.added_earlier if self._specs else set()
 
     def __call__(self, name: str, flags: int = 0) -> bool:
         if self._staged and flags & STAGED and not flags & UNSTAGED:
